@@ -15,8 +15,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from folkmoot.access_tokens import Token
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
+from folkmoot.config.tokens import Token
 from folkmoot.models.types import ModelSpec
 from folkmoot.task import Task
 from folkmoot.team import Agent, Hook, JudgeSettings, Limits, Team

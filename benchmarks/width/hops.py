@@ -11,7 +11,7 @@ from benchmarks.width import cases
 from benchmarks.width.rig import Rig, heading, row, verdict
 from benchmarks.width.ways import Way
 from folkmoot.team import Agent
-from folkmoot.teamwork.allocation import Allocator
+from folkmoot.teamwork.agendas.allocation import Allocator
 
 AGENTS, SKILLS, SAMPLES = 1000, 20, 50
 

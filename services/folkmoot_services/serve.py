@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 import structlog
 import uvloop
 
-from folkmoot.config import Config, load_config
+from folkmoot.config.operator import Config, load_config
+from folkmoot.config.settings import Settings, env
 from folkmoot.errors import InvalidInput
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL
 from folkmoot.service.node import Node
-from folkmoot.settings import Settings, env
 from folkmoot.store.checks import check_durability
 from folkmoot.telemetry.logs import Filters, configure_logs
 from folkmoot.telemetry.switches import metrics_are_on

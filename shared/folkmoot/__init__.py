@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from folkmoot.client.handle import Handle as Handle
+    from folkmoot.client.running import arun as arun
+    from folkmoot.client.running import connect as connect
+    from folkmoot.client.running import run as run
     from folkmoot.client.tasks import Client as Client
     from folkmoot.errors import FolkmootError as FolkmootError
     from folkmoot.errors import InvalidInput as InvalidInput
     from folkmoot.errors import StepError as StepError
     from folkmoot.errors import Unavailable as Unavailable
-    from folkmoot.running import arun as arun
-    from folkmoot.running import connect as connect
-    from folkmoot.running import run as run
     from folkmoot.task import Failure as Failure
     from folkmoot.task import Result as Result
     from folkmoot.team import Agent as Agent
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from folkmoot.teamwork.pattern import pattern as pattern
     from folkmoot.teamwork.prompts import roster as roster
     from folkmoot.teamwork.run import Run as Run
-    from folkmoot.teamwork.tool_use import Action as Action
+    from folkmoot.teamwork.turns.tool_use import Action as Action
     from folkmoot.tools.declaring import CallContext as CallContext
     from folkmoot.tools.declaring import agent as agent
     from folkmoot.tools.declaring import tool as tool
@@ -40,7 +40,7 @@ _HOMES = {
     "client.handle": ["Handle"],
     "client.tasks": ["Client"],
     "errors": ["FolkmootError", "InvalidInput", "StepError", "Unavailable"],
-    "running": ["arun", "connect", "run"],
+    "client.running": ["arun", "connect", "run"],
     "task": ["Failure", "Result"],
     "team": ["Agent", "Team"],
     "teamwork.chat": ["Chat", "Reply"],
@@ -48,7 +48,7 @@ _HOMES = {
     "teamwork.prompts": ["roster"],
     "teamwork.run": ["Run"],
     "tools.declaring": ["CallContext", "agent", "tool"],
-    "teamwork.tool_use": ["Action"],
+    "teamwork.turns.tool_use": ["Action"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, Discriminator, Field, Tag, WithJsonSchema, field_validator
 from pydantic_core import to_json
 
-from folkmoot.key_tickets import Ticket
+from folkmoot.models.key_tickets import Ticket
 from folkmoot.team import Name, Team
 from folkmoot.validation import Form
 

@@ -13,7 +13,7 @@ from folkmoot.comparing.numbers import final_number
 from folkmoot.comparing.questions import Question, Terms, questions_in
 from folkmoot.comparing.scorers import contains, exact, numeric
 from folkmoot.datafiles import read_table
-from folkmoot.teamwork.answers import answer_in
+from folkmoot.teamwork.choices.answers import answer_in
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
-from folkmoot import faults
+from folkmoot.bus import faults
 from folkmoot.store import pipe
 from folkmoot_services.serve import SERVICES, serve
 

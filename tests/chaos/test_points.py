@@ -9,7 +9,7 @@ from importlib.resources import files
 
 import pytest
 
-from folkmoot.faults import POINTS
+from folkmoot.bus.faults import POINTS
 from tests.chaos.checker import breaches
 from tests.chaos.crowd import Crowd
 from tests.chaos.workload import wish

@@ -1,7 +1,7 @@
 import folkmoot
 from folkmoot.client.ordering import Ordering
 from folkmoot.client.tasks import make_task
-from folkmoot_services.cli.transcript import Transcript
+from folkmoot_services.cli.live.transcript import Transcript
 from tests.support.model_server import Reply
 
 

@@ -9,10 +9,10 @@ import pytest
 
 import folkmoot
 from folkmoot.client.answers import exactly, understood
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import Settings
 from folkmoot.testing.instances import instance_of
-from folkmoot_services.cli.transcript import Transcript
+from folkmoot_services.cli.live.transcript import Transcript
 from folkmoot_services.local.choice import Choice
 from folkmoot_services.local.locks import lock
 from folkmoot_services.local.resuming import as_it_began

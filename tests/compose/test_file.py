@@ -4,8 +4,8 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from folkmoot.config.settings import Settings
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL, KEY_VARIABLES
-from folkmoot.settings import Settings
 from folkmoot_services.gateway.site import DEFAULT_PORT
 from tests.support.stack import SERVICES
 

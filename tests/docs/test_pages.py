@@ -7,9 +7,9 @@ import shlex
 import click
 import pytest
 
+from folkmoot.config.settings import Settings
 from folkmoot.contract.verbs import VERBS
 from folkmoot.models.names import KEY_VARIABLES
-from folkmoot.settings import Settings
 from folkmoot.task import Task
 from folkmoot_services import cli
 from scripts.reference_tables import FORMS, MARKED, rewritten

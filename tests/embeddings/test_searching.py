@@ -1,6 +1,6 @@
 import pytest
 
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
 from folkmoot.models.types import ModelError
 from folkmoot.task import SPACE_LABEL

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from folkmoot.teamwork.space import REQUESTS_AT_ONCE, TEXTS_A_REQUEST
+from folkmoot.teamwork.embedding import REQUESTS_AT_ONCE, TEXTS_A_REQUEST
 from tests.embeddings.senses import DOCUMENTS, meaning
 from tests.support.collector import Collector
 from tests.support.model_server import ModelServer, Reply

@@ -2,7 +2,7 @@ import pytest
 
 import folkmoot
 from folkmoot import InvalidInput
-from folkmoot.config import load_team
+from folkmoot.config.operator import load_team
 from folkmoot.engine import branches
 from folkmoot.models.structured import read_structured
 from folkmoot.teamwork import flow

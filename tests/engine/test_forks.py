@@ -2,9 +2,10 @@ import pytest
 from pydantic import BaseModel, field_validator
 
 import folkmoot
-from folkmoot import FolkmootError, InvalidInput, forking
-from folkmoot.config import Config
+from folkmoot import FolkmootError, InvalidInput
+from folkmoot.config.operator import Config
 from folkmoot.models.types import ModelError
+from folkmoot.teamwork import forking
 from folkmoot.testing import Calls, ScriptedModel, anything_valid, rehearse
 
 BROKEN = ModelError("bad_request", "no")

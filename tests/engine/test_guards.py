@@ -2,7 +2,7 @@ import pytest
 
 import folkmoot
 from folkmoot import InvalidInput
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
 from folkmoot.models.types import ModelError
 from folkmoot.testing import Calls, ScriptedModel, rehearse
 

@@ -2,8 +2,8 @@ import pytest
 
 from folkmoot import InvalidInput
 from folkmoot.client.tasks import make_task
-from folkmoot.config import Config
-from folkmoot.resolve import Resolver
+from folkmoot.config.operator import Config
+from folkmoot.config.resolve import Resolver
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.tools.info import ToolInfo
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
 from folkmoot.factcheck.checking import FactCheckOptions
 from folkmoot.factcheck.story import make_up

@@ -6,9 +6,9 @@ import threading
 import httpx2
 import pytest
 
-from folkmoot.config import load_tokens
+from folkmoot.config.operator import load_tokens
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import Settings
 from folkmoot_services.gateway.accounts import Accounts, digest_of
 from folkmoot_services.gateway.site import Site
 from tests.support.gateway import events_in, refusal, secret_of, seqs, start_gateway, until

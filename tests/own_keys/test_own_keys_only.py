@@ -6,7 +6,7 @@ import json
 import httpx2
 import pytest
 
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
 from folkmoot.models.catalog import Models
 from folkmoot.models.types import Message, ModelCall, ModelError

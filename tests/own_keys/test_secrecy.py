@@ -10,7 +10,7 @@ from folkmoot import codec
 from folkmoot.bus import subjects
 from folkmoot.bus.connection import settle
 from folkmoot.bus.sealing import KeyRequest, seal
-from folkmoot.key_tickets import handle_for, ticket_for
+from folkmoot.models.key_tickets import handle_for, ticket_for
 from tests.own_keys.scenes import HOUSE, KEY, keys_sent, on, start
 from tests.support.model_server import Reply
 from tests.support.outsider import Outsider, task, until

@@ -2,7 +2,7 @@ from itertools import combinations
 
 import pytest
 
-from folkmoot.teamwork.answers import answer_in, match_key
+from folkmoot.teamwork.choices.answers import answer_in, match_key
 from folkmoot.work.votes import Ballots, count
 
 # The answers in a row are one answer, and no two rows are.

@@ -2,7 +2,7 @@ import pytest
 
 import folkmoot
 from folkmoot import InvalidInput, StepError
-from folkmoot.teamwork.expressions import evaluate
+from folkmoot.teamwork.graphs.expressions import evaluate
 from folkmoot.testing import ScriptedModel, rehearse
 from tests.patterns.plans import slow, spans
 from tests.patterns.scripts import BROKEN, prompts

@@ -7,7 +7,7 @@ from folkmoot.journal.entries import Finished, Started
 from folkmoot.models import local
 from folkmoot.models.catalog import Models
 from folkmoot.models.types import Latent, ModelCall, ModelError, ModelSpec
-from folkmoot.teamwork.latent import check_latent
+from folkmoot.teamwork.turns.latent import check_latent
 from folkmoot.telemetry.spans import SpanFold
 from folkmoot.testing import ScriptedModel, rehearse
 

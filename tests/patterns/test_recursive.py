@@ -1,14 +1,14 @@
 import pytest
 
 from folkmoot import codec
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
 from folkmoot.journal.entries import Finished, Started, to_record
 from folkmoot.models.types import ModelError
 from folkmoot.programs import sandbox
 from folkmoot.programs.states import States
 from folkmoot.teamwork.execution import Execution
-from folkmoot.teamwork.leading import code_in
+from folkmoot.teamwork.programs.leading import code_in
 from folkmoot.testing import Calls, ScriptedModel, rehearse
 from tests.patterns.built_in import BUILT_IN
 from tests.patterns.scripts import BROKEN, prompts, team

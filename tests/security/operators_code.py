@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import structlog
 
 import folkmoot
-from folkmoot.settings import Settings
+from folkmoot.config.settings import Settings
 from tests.security.scenes import OPENED
 
 

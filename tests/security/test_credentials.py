@@ -11,11 +11,11 @@ import nkeys
 import pytest
 
 import folkmoot
-from folkmoot.access import without_credentials
-from folkmoot.config import Config
+from folkmoot.config.credentials import without_credentials
+from folkmoot.config.operator import Config
+from folkmoot.config.settings import Settings, server_url
 from folkmoot.errors import InvalidInput, Unavailable
 from folkmoot.service.node import Node
-from folkmoot.settings import Settings, server_url
 from folkmoot.store.pipe import Pipe
 from tests.security.scenes import REDIS_PASSWORD
 from tests.security.servers import Nats

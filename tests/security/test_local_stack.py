@@ -8,8 +8,8 @@ import psutil
 import pytest
 import redis
 
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import Settings
 from folkmoot_services.local.home import Home
 from folkmoot_services.local.joining import joined
 

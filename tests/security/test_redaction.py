@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from folkmoot.config import load_config
+from folkmoot.config.operator import load_config
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import Settings
 from folkmoot.telemetry.conventions import LONGEST_TEXT
 from folkmoot.telemetry.redaction import Redactor
 from tests.support.model_server import Reply

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.tokens import facts
 from benchmarks.tokens.bill import billed
 from benchmarks.tokens.talk import CHAT, TEAMS, Talker, board_reads, repeated, sent, team
-from folkmoot.teamwork.board_view import BoardView
+from folkmoot.teamwork.boards.view import BoardView
 from folkmoot.testing import Calls, anything_valid
 from folkmoot.work.changes import Post
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from folkmoot import InvalidInput
-from folkmoot.teamwork.stopping import chance_of_leading
+from folkmoot.teamwork.choices.stopping import chance_of_leading
 from folkmoot.testing import ScriptedModel, anything_valid, rehearse
 from tests.patterns.scripts import BROKEN, team
 

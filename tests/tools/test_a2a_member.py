@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import Settings
 from folkmoot.tools.secrets import scrubber_for
 from folkmoot.validation import parse
 from tests.support.outsider import task, until

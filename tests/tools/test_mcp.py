@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
 from folkmoot.validation import parse
 from tests.support.outsider import until

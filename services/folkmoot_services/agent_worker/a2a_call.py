@@ -20,7 +20,7 @@ from a2a.types import (
 from a2a.utils.constants import INTERRUPTED_TASK_STATES, TERMINAL_TASK_STATES
 from a2a.utils.errors import A2AError
 
-from folkmoot.a2a_parts import text_of
+from folkmoot.tools.a2a_parts import text_of
 
 FIRST_POLL_S = 0.05
 LAST_POLL_S = 2

@@ -11,10 +11,10 @@ from a2a.types import Message, Part, Role, TaskState
 from a2a.utils.errors import A2AError, InternalError, InvalidAgentResponseError
 from google.protobuf.json_format import ParseError
 
-from folkmoot.a2a_parts import metadata_of
 from folkmoot.models.keys import Scrubber
 from folkmoot.service.job import Job
 from folkmoot.service.tools import use
+from folkmoot.tools.a2a_parts import metadata_of
 from folkmoot.tools.a2a_spec import A2aAgent
 from folkmoot.tools.declaring import DEFAULT_TIMEOUT_S
 from folkmoot.tools.info import ToolRule

@@ -5,10 +5,10 @@ from glob import escape, glob
 
 import click
 
-from folkmoot.config import DEFAULT_FILE
+from folkmoot.config.files import reading
+from folkmoot.config.operator import DEFAULT_FILE
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.files import reading
-from folkmoot.settings import Settings
 
 
 def patterns(_: click.Context, __: click.Parameter, typed: str) -> list[str]:

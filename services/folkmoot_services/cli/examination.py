@@ -2,13 +2,13 @@
 
 from folkmoot.bus.checks import check_streams
 from folkmoot.client.tasks import Client
-from folkmoot.config import DEFAULT_FILE, Config, load_config
+from folkmoot.config.operator import DEFAULT_FILE, Config, load_config
+from folkmoot.config.settings import Settings
+from folkmoot.contract.health import Finding, fault, fine, unchecked, warning
 from folkmoot.errors import FolkmootError, Unavailable
-from folkmoot.health import Finding, fault, fine, unchecked, warning
 from folkmoot.models.catalog import Models
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL
 from folkmoot.service.checkup import examine
-from folkmoot.settings import Settings
 from folkmoot.store.checks import check_redis
 from folkmoot.store.pipe import Pipe
 from folkmoot_services.cli.commands.validate import check_operators

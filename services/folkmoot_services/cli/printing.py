@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from folkmoot.terminal import harmless as harmless
+from folkmoot.telemetry.terminal import harmless as harmless
 
 
 def one_line(text: str) -> str:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from folkmoot.client.handle import Handle
 from folkmoot.client.tasks import Client
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import Settings
 
 if TYPE_CHECKING:
     from folkmoot_services.local.joining import Purpose

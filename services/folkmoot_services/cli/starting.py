@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from folkmoot.client.handle import Handle
-from folkmoot_services.cli.following import follow, leaving_on_ctrl_c
+from folkmoot_services.cli.live.following import follow, leaving_on_ctrl_c
 from folkmoot_services.cli.options import json_option, watch_option
 from folkmoot_services.cli.printing import print_json, tell
 from folkmoot_services.cli.stack import carrying_on

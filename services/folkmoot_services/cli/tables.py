@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
+from folkmoot_services.cli.live.screen import new_console
 from folkmoot_services.cli.printing import one_line
-from folkmoot_services.cli.screen import new_console
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

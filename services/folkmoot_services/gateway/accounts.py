@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from folkmoot.access_tokens import ROLES, WHOLE_STACK, Token
+from folkmoot.config.settings import secret
+from folkmoot.config.tokens import ROLES, WHOLE_STACK, Token
 from folkmoot.errors import FolkmootError, InvalidInput
-from folkmoot.settings import secret
 from folkmoot_services.gateway.refusals import RateLimited
 from folkmoot_services.gateway.space import Space
 

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from folkmoot.forking import Fork, Retry
+from folkmoot.teamwork.forking import Fork, Retry
 
 ReadEvents = Callable[[str, int], Awaitable[dict[str, Any]]]
 

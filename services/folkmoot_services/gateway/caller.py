@@ -5,14 +5,14 @@ from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from typing import Any, Literal
 
-from folkmoot import forking
-from folkmoot.access_tokens import Role
 from folkmoot.client.api import Api
 from folkmoot.client.tasks import new_run_id
+from folkmoot.config.tokens import Role
 from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.journal.events import Event
-from folkmoot.key_tickets import ticket_for
+from folkmoot.models.key_tickets import ticket_for
 from folkmoot.task import PRIORITIES, PriorityName, Task
+from folkmoot.teamwork import forking
 from folkmoot.validation import parse
 from folkmoot_services.gateway.accounts import NO_LIMIT, Account
 from folkmoot_services.gateway.approvals import passes_on_an_approval

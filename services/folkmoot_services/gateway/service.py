@@ -10,9 +10,9 @@ import uvicorn
 from sse_starlette.sse import AppStatus
 
 from folkmoot.client.api import Api
-from folkmoot.config import load_tokens
+from folkmoot.config.operator import load_tokens
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import Settings
 from folkmoot_services.gateway.accounts import OPERATOR_VARIABLE, Accounts
 from folkmoot_services.gateway.app import open_app
 from folkmoot_services.gateway.gateway import Gateway

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlsplit
 
+from folkmoot.config.settings import env, number
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import env, number
 
 DEFAULT_PORT = 8700
 BACKLOG = 2048

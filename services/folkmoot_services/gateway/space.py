@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from folkmoot.access_tokens import WHOLE_STACK
+from folkmoot.config.tokens import WHOLE_STACK
 from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.task import MOST_LABELS, SPACE_LABEL, SPACE_PREFIX, is_run_id
 

@@ -8,11 +8,11 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Self
 
-from folkmoot.config import DEFAULT_FILE
+from folkmoot.config.files import reading
+from folkmoot.config.operator import DEFAULT_FILE
+from folkmoot.config.settings import Settings, without_credentials
 from folkmoot.errors import InvalidInput
-from folkmoot.files import reading
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL, LOCAL
-from folkmoot.settings import Settings, without_credentials
 from folkmoot_services.local.supervisor import CHOICE_VARIABLE
 
 _BETTER = "set FOLKMOOT_MODEL, for example to openai/gpt-5.4-mini with OPENAI_API_KEY"

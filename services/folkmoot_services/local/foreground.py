@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from folkmoot.config.settings import Settings
 from folkmoot.errors import Unavailable
-from folkmoot.settings import Settings
 from folkmoot_services.local.choice import Choice, announce_default
 from folkmoot_services.local.home import Home
 from folkmoot_services.local.joining import Addresses, running_state

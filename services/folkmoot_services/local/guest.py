@@ -14,12 +14,12 @@ from typing import Any, TypeVar
 import structlog
 from structlog.typing import EventDict
 
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
+from folkmoot.config.settings import Settings
 from folkmoot.journal.entries import Accepted
 from folkmoot.service.node import Node
 from folkmoot.service.tools import OwnTools
 from folkmoot.service.worker import Worker
-from folkmoot.settings import Settings
 from folkmoot.store.offered import Catalog
 from folkmoot.teamwork.pattern import Pattern
 from folkmoot.tools.choosing import rule_for

@@ -5,8 +5,8 @@ from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING
 
 from folkmoot.client.api import Api, NoOrchestrator
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput, within
-from folkmoot.settings import Settings
 from folkmoot.task import Task
 from folkmoot.team import Team
 from folkmoot.teamwork.pattern import known_patterns

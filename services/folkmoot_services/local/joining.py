@@ -9,8 +9,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from folkmoot.config.settings import Settings
 from folkmoot.errors import FolkmootError, InvalidInput, Unavailable
-from folkmoot.settings import Settings
 from folkmoot_services.local.activity import has_moving_runs
 from folkmoot_services.local.children import send_signal, spawn
 from folkmoot_services.local.choice import Choice, announce_default, say_once

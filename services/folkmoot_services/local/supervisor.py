@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 
+from folkmoot.config.settings import Settings, env
 from folkmoot.errors import Unavailable
-from folkmoot.settings import Settings, env
 from folkmoot_services.local.history import remember
 from folkmoot_services.local.home import Home, load, save
 from folkmoot_services.local.locks import POLL_S

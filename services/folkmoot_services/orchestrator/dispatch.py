@@ -8,10 +8,10 @@ from typing import Any
 from nats import errors
 
 from folkmoot import codec
-from folkmoot.budgets import Budget
 from folkmoot.bus import subjects
 from folkmoot.bus.messages import BY_REFERENCE, Abort, BudgetTerms, Parcel
 from folkmoot.bus.outbox import header_block
+from folkmoot.config.budgets import Budget
 from folkmoot.engine.steps import Order
 from folkmoot.journal.entries import Accepted, to_record
 from folkmoot.service.node import Node

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from difflib import get_close_matches
 
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
 from folkmoot.journal.entries import Accepted
 from folkmoot.models.names import KEY_VARIABLES, key_name, needs_servers_key

@@ -4,8 +4,7 @@ from nats import errors
 from nats.js.errors import NotFoundError
 from pydantic_core import to_json
 
-from folkmoot import faults
-from folkmoot.bus import subjects
+from folkmoot.bus import faults, subjects
 from folkmoot.journal.entries import Ended
 from folkmoot.service.node import Node
 from folkmoot.task import Result

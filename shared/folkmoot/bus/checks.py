@@ -6,7 +6,7 @@ from nats.js import errors as js_errors
 from nats.js.api import RetentionPolicy, StorageType, StreamConfig
 
 from folkmoot.bus import subjects
-from folkmoot.health import Finding, fault, fine, unchecked, warning
+from folkmoot.contract.health import Finding, fault, fine, unchecked, warning
 
 TIMEOUT_S = 2
 _REMAKE = "Delete the stream while it is empty, and restart a service, which makes it again."

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from nats import errors
 from nats.aio.client import Client
 
-from folkmoot.access import Access, without_credentials
+from folkmoot.config.credentials import Access, without_credentials
 from folkmoot.errors import InvalidInput, Unavailable
 
 if TYPE_CHECKING:

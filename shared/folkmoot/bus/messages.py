@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
-from folkmoot.budgets import Budget
+from folkmoot.config.budgets import Budget
 from folkmoot.journal.entries import Entry, Format, Started, TypedEntry
 from folkmoot.models.types import ModelInfo
 from folkmoot.task import Failure

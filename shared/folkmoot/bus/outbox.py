@@ -13,8 +13,7 @@ from nats.aio.msg import Msg
 from nats.protocol.command import hpub_cmd, pub_cmd
 from pydantic_core import to_json
 
-from folkmoot import faults
-from folkmoot.bus import subjects
+from folkmoot.bus import faults, subjects
 from folkmoot.bus.connection import OPTIONS, room_in_message
 from folkmoot.journal.events import Event
 

@@ -17,9 +17,9 @@ from folkmoot import codec
 from folkmoot.bus import subjects
 from folkmoot.client.api import Api, NoOrchestrator, encode, error_from
 from folkmoot.client.ordering import Ordering
+from folkmoot.config.settings import env
 from folkmoot.errors import FolkmootError, InvalidInput, Unavailable
 from folkmoot.journal.events import Event, live_event
-from folkmoot.settings import env
 from folkmoot.task import Result, RunId, Task
 from folkmoot.team import Limits
 from folkmoot.validation import Form, parse

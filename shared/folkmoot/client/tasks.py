@@ -39,7 +39,7 @@ def pointing_into(team: TeamLike, model: str | None = None) -> Iterator[None]:
         path = team_file(team)
         if not path or error.path[:1] != ("team",) or (model and error.path == ("team", "model")):
             raise
-        from folkmoot.files import reading
+        from folkmoot.config.files import reading
 
         with reading(path):
             raise InvalidInput(error.problem, error.path[1:], error.code) from None
@@ -48,7 +48,7 @@ def pointing_into(team: TeamLike, model: str | None = None) -> Iterator[None]:
 def make_task(team: TeamLike, input: Any, *, model: str | None = None, **fields: Any) -> Task:
     """`team` is a pattern's or team's name, a team, the path of a team file, a pattern or a custom agent."""
     if path := team_file(team):
-        from folkmoot.config import load_team
+        from folkmoot.config.operator import load_team
 
         team = load_team(path)
     if isinstance(team, Team):

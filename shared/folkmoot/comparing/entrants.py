@@ -12,7 +12,7 @@ from folkmoot.comparing.effort import Effort
 from folkmoot.errors import InvalidInput
 from folkmoot.task import Task
 from folkmoot.team import Team
-from folkmoot.teamwork.answers import ANSWER_FORMAT
+from folkmoot.teamwork.choices.answers import ANSWER_FORMAT
 
 SINGLE = "single"
 FEWEST_VOTERS, MOST_VOTERS = 3, 50  # two would settle every disagreement by who came first

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Literal
 
-from folkmoot.teamwork.answers import marked_answer
+from folkmoot.teamwork.choices.answers import marked_answer
 
 Mark = Literal[".", ","]  # the decimal mark
 

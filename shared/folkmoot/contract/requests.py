@@ -1,10 +1,10 @@
-"""The bodies of the verbs. A task is in `folkmoot.task`, and a fork and a retry in `folkmoot.forking`."""
+"""The bodies of the verbs, but for a task (`folkmoot.task`), a fork and a retry (`teamwork.forking`)."""
 
 from typing import Annotated, Any, Literal
 
 from pydantic import Base64Bytes, ConfigDict, Field
 
-from folkmoot.budgets import Amounts
+from folkmoot.config.budgets import Amounts
 from folkmoot.task import RunId, Status, Task
 from folkmoot.team import Name
 from folkmoot.validation import Form

@@ -6,8 +6,8 @@ from pydantic import BaseModel
 
 from folkmoot.contract import replies, requests
 from folkmoot.contract.requests import About
-from folkmoot.forking import Fork, Retry
 from folkmoot.task import Task
+from folkmoot.teamwork.forking import Fork, Retry
 from folkmoot.validation import Form
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
-from folkmoot.budgets import Budget
+from folkmoot.config.budgets import Budget
 from folkmoot.errors import NewerFormat
 from folkmoot.models.types import ModelInfo, Spend
 from folkmoot.task import SPACE_LABEL, Document, Exchange, Failure, PriorityName, Result

@@ -4,9 +4,9 @@ import re
 import secrets
 from collections.abc import Mapping
 
-from folkmoot.budgets import Budget
+from folkmoot.config.budgets import Budget
 from folkmoot.journal.entries import Accepted, Trace
-from folkmoot.key_tickets import handle_for
+from folkmoot.models.key_tickets import handle_for
 from folkmoot.models.types import ModelInfo
 from folkmoot.task import Task
 from folkmoot.team import Team

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from pydantic import BaseModel
 
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
 from folkmoot.models.catalog import Models
 from folkmoot.models.types import ModelError
 

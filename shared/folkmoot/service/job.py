@@ -3,8 +3,8 @@
 import asyncio
 from typing import Any, Literal
 
-from folkmoot import codec, faults
-from folkmoot.bus import subjects
+from folkmoot import codec
+from folkmoot.bus import faults, subjects
 from folkmoot.bus.messages import AsOrdered, WorkOrder
 from folkmoot.bus.outbox import LINGER_S
 from folkmoot.journal.entries import to_record

@@ -18,10 +18,10 @@ from folkmoot.bus.connection import OPTIONS, Dialer, keep_reconnecting, settle
 from folkmoot.bus.outbox import Outbox
 from folkmoot.bus.puller import Lane, Puller
 from folkmoot.bus.streams import is_clustered, provision, provision_at_start
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput, Unavailable
 from folkmoot.models.catalog import Models
-from folkmoot.settings import Settings
 from folkmoot.store.journals import Journals
 from folkmoot.store.pipe import Pipe
 from folkmoot.store.shelf import Shelf

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from folkmoot.config import load_team
+from folkmoot.config.operator import load_team
 from folkmoot.team import Team
 
 FILES = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yaml"))}

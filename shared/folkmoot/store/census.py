@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from folkmoot import codec
-from folkmoot.budgets import Budget
+from folkmoot.config.budgets import Budget
 from folkmoot.journal.entries import FORMAT
 from folkmoot.store.formats import format_in
 from folkmoot.store.pipe import Pipe

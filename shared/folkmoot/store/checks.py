@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from redis.exceptions import ResponseError
 
-from folkmoot.health import Finding, fault, fine, unchecked, warning
+from folkmoot.contract.health import Finding, fault, fine, unchecked, warning
 from folkmoot.store.pipe import Pipe
 
 PATIENCE_S = 2

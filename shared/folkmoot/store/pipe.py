@@ -21,8 +21,8 @@ from redis.asyncio import ConnectionPool
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from folkmoot import faults
-from folkmoot.access import Access, without_credentials
+from folkmoot.bus import faults
+from folkmoot.config.credentials import Access, without_credentials
 from folkmoot.errors import InvalidInput, Unavailable
 
 log = structlog.get_logger()

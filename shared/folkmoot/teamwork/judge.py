@@ -8,8 +8,8 @@ from folkmoot.engine.core import Engine
 from folkmoot.engine.steps import Step
 from folkmoot.errors import StepError
 from folkmoot.team import JudgeSettings
-from folkmoot.teamwork.calls import Caller
 from folkmoot.teamwork.schemas import shape_of
+from folkmoot.teamwork.turns.calls import Caller
 from folkmoot.work.votes import Count
 
 NAME = "Judge"

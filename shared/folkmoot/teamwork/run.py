@@ -13,21 +13,21 @@ from folkmoot.models.types import Latent, Message, ModelInfo, Thinker
 from folkmoot.task import Document, Failure, as_text
 from folkmoot.team import Agent, Team
 from folkmoot.teamwork import schemas
-from folkmoot.teamwork.board import Board
-from folkmoot.teamwork.board_view import BoardView
-from folkmoot.teamwork.calls import Caller
+from folkmoot.teamwork.boards.board import Board
+from folkmoot.teamwork.boards.view import BoardView
 from folkmoot.teamwork.chat import Chat, Reply
+from folkmoot.teamwork.embedding import Space
 from folkmoot.teamwork.flow import Flow
-from folkmoot.teamwork.guards import Guards
 from folkmoot.teamwork.judge import Judge
-from folkmoot.teamwork.latent import LatentTurn
 from folkmoot.teamwork.pattern import Outcome, Pattern
 from folkmoot.teamwork.people import Person
 from folkmoot.teamwork.prompts import roster, user_message, written_out
 from folkmoot.teamwork.schemas import Schema
-from folkmoot.teamwork.space import Space
-from folkmoot.teamwork.tool_use import Action, Use
-from folkmoot.teamwork.turn import Turn
+from folkmoot.teamwork.turns.calls import Caller
+from folkmoot.teamwork.turns.guards import Guards
+from folkmoot.teamwork.turns.latent import LatentTurn
+from folkmoot.teamwork.turns.tool_use import Action, Use
+from folkmoot.teamwork.turns.turn import Turn
 from folkmoot.validation import parse, unknown
 from folkmoot.work.changes import Post
 

@@ -4,8 +4,8 @@ from importlib.metadata import entry_points
 from typing import Any
 from urllib.parse import urlsplit
 
+from folkmoot.config.settings import env
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import env
 from folkmoot.telemetry.switches import SignalName, otlp_endpoint
 from folkmoot.validation import unknown
 

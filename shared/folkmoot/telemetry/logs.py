@@ -8,9 +8,9 @@ from typing import Any
 import structlog
 from structlog.typing import EventDict
 
+from folkmoot.config.settings import env
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import env
-from folkmoot.terminal import harmless
+from folkmoot.telemetry.terminal import harmless
 from folkmoot.validation import unknown
 
 LEVELS = ("debug", "info", "warning", "error")

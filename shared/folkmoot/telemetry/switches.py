@@ -3,7 +3,7 @@
 from typing import Literal
 from urllib.parse import urlsplit
 
-from folkmoot.settings import env, number
+from folkmoot.config.settings import env, number
 
 SignalName = Literal["traces", "metrics"]
 

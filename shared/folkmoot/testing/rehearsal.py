@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from folkmoot import forking
 from folkmoot.client.tasks import TeamLike, make_task
-from folkmoot.config import Config, load_config
+from folkmoot.config.operator import Config, load_config
+from folkmoot.config.resolve import Resolver
+from folkmoot.config.settings import Settings
 from folkmoot.journal.entries import Entry
 from folkmoot.journal.events import Event, to_event
 from folkmoot.journal.opening import accept
 from folkmoot.models.types import ModelInfo
-from folkmoot.resolve import Resolver
-from folkmoot.settings import Settings
 from folkmoot.task import Result, Task
+from folkmoot.teamwork import forking
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.testing.scripted import ScriptedModel
 from folkmoot.testing.stage import Directions, Stage

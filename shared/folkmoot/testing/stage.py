@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from folkmoot import codec
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
 from folkmoot.engine.steps import Order
 from folkmoot.journal.entries import (
     Accepted,

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from folkmoot.config.settings import env
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import env
 from folkmoot.tools.choosing import RESERVED
 from folkmoot.validation import Form
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from folkmoot.config.resolve import MAX_TEAM_DEPTH, cast_roster
 from folkmoot.errors import InvalidInput, within
-from folkmoot.resolve import MAX_TEAM_DEPTH, cast_roster
 from folkmoot.team import Team
 from folkmoot.teamwork.pattern import Options, Pattern
 from folkmoot.tools.declaring import Tool

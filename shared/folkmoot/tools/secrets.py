@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
 from folkmoot.models.keys import Scrubber, key_in, param_secrets, url_secrets
-from folkmoot.settings import Settings
 from folkmoot.tools.mcp_spec import McpServer
 
 _HOLDS_A_KEY = re.compile(r"(.+_)?(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)(_BEDROCK)?")

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from folkmoot.models.types import Completer, Message, ModelCall, OnDelta
 from folkmoot.teamwork import schemas
-from folkmoot.teamwork.fitting import cut
+from folkmoot.teamwork.turns.fitting import cut
 from folkmoot.work.done import Done
 from folkmoot.work.model import call_model
 from folkmoot.work.votes import Ballots, count

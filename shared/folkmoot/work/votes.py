@@ -4,7 +4,7 @@ import math
 
 from pydantic import BaseModel
 
-from folkmoot.teamwork.answers import match_key
+from folkmoot.teamwork.choices.answers import match_key
 
 
 class Ballots(BaseModel):

@@ -9,9 +9,9 @@ from folkmoot.client.answers import VERDICTS, Question, is_approval, understood
 from folkmoot.client.handle import Handle
 from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.validation import unknown
-from folkmoot_services.cli import dialogue
-from folkmoot_services.cli.following import follow, leaving_on_ctrl_c
-from folkmoot_services.cli.keyboard import is_attended, read_line
+from folkmoot_services.cli.live import dialogue
+from folkmoot_services.cli.live.following import follow, leaving_on_ctrl_c
+from folkmoot_services.cli.live.keyboard import is_attended, read_line
 from folkmoot_services.cli.options import by_option, json_object, json_option, watch_option
 from folkmoot_services.cli.printing import print_json
 from folkmoot_services.cli.stack import carrying_on

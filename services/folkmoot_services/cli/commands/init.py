@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from folkmoot.config import Config
+from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
 from folkmoot_services.cli.commands.schema import SCHEMAS
 from folkmoot_services.cli.options import json_option

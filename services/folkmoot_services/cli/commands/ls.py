@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from folkmoot_services.cli import questions, wording
+from folkmoot_services.cli import wording
+from folkmoot_services.cli.live import questions
+from folkmoot_services.cli.live.passages import COMMAND
+from folkmoot_services.cli.live.screen import Screen
 from folkmoot_services.cli.options import json_option, label_option
-from folkmoot_services.cli.passages import COMMAND
 from folkmoot_services.cli.printing import print_json, tell
-from folkmoot_services.cli.screen import Screen
 from folkmoot_services.cli.stack import connected
 from folkmoot_services.cli.tables import print_table
 

@@ -3,8 +3,8 @@ import sys
 
 import click
 
-from folkmoot.config import DEFAULT_FILE
-from folkmoot.settings import Settings
+from folkmoot.config.operator import DEFAULT_FILE
+from folkmoot.config.settings import Settings
 from folkmoot_services.cli.options import json_option
 from folkmoot_services.cli.printing import print_json
 from folkmoot_services.cli.stack import connected

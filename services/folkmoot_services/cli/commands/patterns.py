@@ -4,17 +4,17 @@ from typing import Any
 
 import click
 
-from folkmoot.config import load_config
+from folkmoot.config.operator import load_config
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.settings import Settings
 from folkmoot.shipped import FILES, shipped_team
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.validation import unknown
 from folkmoot_services.cli import completing
+from folkmoot_services.cli.live.passages import Passage
+from folkmoot_services.cli.live.screen import Screen
 from folkmoot_services.cli.options import json_option
-from folkmoot_services.cli.passages import Passage
 from folkmoot_services.cli.printing import print_json
-from folkmoot_services.cli.screen import Screen
 from folkmoot_services.cli.stack import connected
 
 Json = dict[str, Any]

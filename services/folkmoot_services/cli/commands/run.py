@@ -9,7 +9,7 @@ import click
 from folkmoot.client.handle import Handle
 from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.task import Failure, Result, Task
-from folkmoot_services.cli.following import follow
+from folkmoot_services.cli.live.following import follow
 from folkmoot_services.cli.options import json_option
 from folkmoot_services.cli.printing import print_json, tell
 from folkmoot_services.cli.tasks import Order, task_parameters

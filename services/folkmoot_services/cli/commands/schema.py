@@ -1,8 +1,8 @@
 import click
 
-from folkmoot.config import load_config
-from folkmoot.file_schemas import operator_schema, team_schema
-from folkmoot.settings import Settings
+from folkmoot.config.file_schemas import operator_schema, team_schema
+from folkmoot.config.operator import load_config
+from folkmoot.config.settings import Settings
 from folkmoot_services.cli.printing import print_json
 
 SCHEMAS = {"team": team_schema, "operator": operator_schema}

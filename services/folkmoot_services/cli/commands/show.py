@@ -8,11 +8,12 @@ from pydantic_core import to_jsonable_python
 from folkmoot.journal.diagnosis import Diagnosis, diagnose
 from folkmoot.journal.entries import to_entry
 from folkmoot.journal.events import to_event
-from folkmoot_services.cli import questions, wording
+from folkmoot_services.cli import wording
+from folkmoot_services.cli.live import questions
+from folkmoot_services.cli.live.passages import Passage
+from folkmoot_services.cli.live.screen import Screen
 from folkmoot_services.cli.options import json_option
-from folkmoot_services.cli.passages import Passage
 from folkmoot_services.cli.printing import one_line, print_json
-from folkmoot_services.cli.screen import Screen
 from folkmoot_services.cli.stack import connected
 
 MOST_PROBLEMS, MOST_STEPS = 20, 5

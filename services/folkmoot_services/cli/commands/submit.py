@@ -47,8 +47,8 @@ def command(
       folkmoot watch $(folkmoot submit debate "Tabs or spaces?" --label topic=style)
     """
     if batch:
-        from folkmoot_services.cli.batch_file import BatchFile
-        from folkmoot_services.cli.batching import submit_batch
+        from folkmoot_services.cli.batches.batching import submit_batch
+        from folkmoot_services.cli.batches.file import BatchFile
 
         if fields.pop("input") is not None or fields.pop("id") is not None:
             raise click.UsageError("a batch takes no INPUT or --id; its rows are the inputs")

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import click
 
-from folkmoot.settings import Settings
+from folkmoot.config.settings import Settings
 from folkmoot_services.cli.options import json_option
 from folkmoot_services.cli.printing import harmless, one_line, print_json, tell
 from folkmoot_services.local.foreground import up

@@ -8,12 +8,12 @@ import click
 from pydantic_core import to_json
 
 from folkmoot.client.tasks import make_task, pointing_into, team_file
-from folkmoot.config import DEFAULT_FILE, Config, load_config
+from folkmoot.config.files import reading
+from folkmoot.config.operator import DEFAULT_FILE, Config, load_config
+from folkmoot.config.resolve import Resolver
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.files import reading
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL, open_to_tasks, unknown_model
-from folkmoot.resolve import Resolver
-from folkmoot.settings import Settings
 from folkmoot.team import Team
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.tools.a2a_spec import remote_agents

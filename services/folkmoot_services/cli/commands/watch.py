@@ -8,7 +8,7 @@ import click
 
 from folkmoot.errors import Unavailable
 from folkmoot.journal.events import Event
-from folkmoot_services.cli.following import exit_status, follow, leaving_on_ctrl_c
+from folkmoot_services.cli.live.following import exit_status, follow, leaving_on_ctrl_c
 from folkmoot_services.cli.options import json_option
 from folkmoot_services.cli.printing import print_json
 from folkmoot_services.cli.stack import connected, following

@@ -11,7 +11,7 @@ from folkmoot.comparing.findings import findings_of
 from folkmoot.comparing.trial import Trial
 from folkmoot.datafiles import about_file
 from folkmoot.errors import FolkmootError
-from folkmoot_services.cli.batch_bar import BatchBar
+from folkmoot_services.cli.batches.bar import BatchBar
 from folkmoot_services.cli.comparison.request import LABEL, Request
 from folkmoot_services.cli.comparison.sheet import write_answers
 from folkmoot_services.cli.comparison.summary import notes_on, print_findings

@@ -8,11 +8,11 @@ from typing import Any
 from a2a.types import Message
 from a2a.utils.errors import ContentTypeNotSupportedError, UnsupportedOperationError
 
-from folkmoot.a2a_parts import data_of, text_of
 from folkmoot.client.answers import is_approval
 from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.journal.events import Event
 from folkmoot.task import as_text
+from folkmoot.tools.a2a_parts import data_of, text_of
 from folkmoot_services.gateway.a2a_api.tasks import CONTEXT, context_of, input_of, open_question
 from folkmoot_services.gateway.caller import Body, Caller
 from folkmoot_services.gateway.turns.attachments import Attachments

@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
-from folkmoot.access_tokens import Role
+from folkmoot.config.tokens import Role
 from folkmoot.contract import replies
 from folkmoot.task import PriorityName
 from folkmoot_services.gateway.gateway import Calling, gateway_of

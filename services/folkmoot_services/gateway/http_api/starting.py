@@ -8,8 +8,8 @@ from fastapi import Query, Request, Response
 from pydantic import Field, model_validator
 
 from folkmoot.contract import replies, requests
-from folkmoot.forking import Forking, Retrying
 from folkmoot.task import Result, RunId, Task
+from folkmoot.teamwork.forking import Forking, Retrying
 from folkmoot.validation import Form
 from folkmoot_services.gateway.caller import Body, Caller
 from folkmoot_services.gateway.gateway import Calling

@@ -19,7 +19,7 @@ from folkmoot.bus.connection import settle
 from folkmoot.bus.sealing import seal
 from folkmoot.client.api import Api
 from folkmoot.errors import FolkmootError, Unavailable
-from folkmoot.key_tickets import handle_for, ticket_for
+from folkmoot.models.key_tickets import handle_for, ticket_for
 from folkmoot_services.gateway.keys.header import MOST_KEYS
 from folkmoot_services.gateway.refusals import RateLimited
 

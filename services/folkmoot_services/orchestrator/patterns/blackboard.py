@@ -3,9 +3,9 @@ from typing import Literal
 from pydantic import Field
 
 from folkmoot import Agent, InvalidInput, Options, Outcome, Run, StepError, Team, pattern
-from folkmoot.teamwork.controller import pick
+from folkmoot.teamwork.boards.controller import pick
+from folkmoot.teamwork.boards.sections import SOLUTION, TASK, check_sections, contribute, sections_of, woken
 from folkmoot.teamwork.members import members
-from folkmoot.teamwork.sections import SOLUTION, TASK, check_sections, contribute, sections_of, woken
 from folkmoot.validation import unknown
 from folkmoot.work.changes import Post
 from folkmoot_services.orchestrator import guides

@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from folkmoot import Agent, Options, Outcome, Run, pattern
-from folkmoot.teamwork.peers import Peer
+from folkmoot.teamwork.boards.peers import Peer
 from folkmoot_services.orchestrator import guides
 
 

@@ -3,10 +3,10 @@ from pydantic import Field
 from folkmoot import Agent, Options, Outcome, Run, Team, pattern
 from folkmoot.errors import within
 from folkmoot.task import as_text
-from folkmoot.teamwork.agenda import SIGNALS, Agenda, TaskSpec, check_tasks
-from folkmoot.teamwork.allocation import Allocator
-from folkmoot.teamwork.chairing import Chair
-from folkmoot.teamwork.goals import goal_and_tasks, plan_tasks
+from folkmoot.teamwork.agendas.agenda import SIGNALS, Agenda, TaskSpec, check_tasks
+from folkmoot.teamwork.agendas.allocation import Allocator
+from folkmoot.teamwork.agendas.chairing import Chair
+from folkmoot.teamwork.agendas.goals import goal_and_tasks, plan_tasks
 from folkmoot.teamwork.members import members
 from folkmoot_services.orchestrator import guides
 

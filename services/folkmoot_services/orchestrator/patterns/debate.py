@@ -3,7 +3,7 @@ from typing import Literal
 from pydantic import Field
 
 from folkmoot import Agent, InvalidInput, Options, Outcome, Run, Team, pattern
-from folkmoot.teamwork.answers import ANSWER_FORMAT, answer_in, match_key
+from folkmoot.teamwork.choices.answers import ANSWER_FORMAT, answer_in, match_key
 from folkmoot.teamwork.members import members
 from folkmoot_services.orchestrator import guides
 

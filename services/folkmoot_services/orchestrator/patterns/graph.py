@@ -5,10 +5,10 @@ from pydantic import Field
 from folkmoot import Agent, InvalidInput, Options, Outcome, Run, Team, pattern
 from folkmoot.engine.branches import Promise
 from folkmoot.errors import within
-from folkmoot.teamwork.graph_default import write_and_review
-from folkmoot.teamwork.graph_flow import GraphFlow
-from folkmoot.teamwork.graph_nodes import Nodes
-from folkmoot.teamwork.graph_spec import MAX_NODES, Edge, Expression, Node, NodeName, check_parts
+from folkmoot.teamwork.graphs.default import write_and_review
+from folkmoot.teamwork.graphs.flow import GraphFlow
+from folkmoot.teamwork.graphs.nodes import Nodes
+from folkmoot.teamwork.graphs.spec import MAX_NODES, Edge, Expression, Node, NodeName, check_parts
 from folkmoot.teamwork.lanes import Lanes
 from folkmoot.validation import parse
 from folkmoot_services.orchestrator import guides

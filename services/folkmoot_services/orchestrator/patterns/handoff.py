@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from folkmoot import Agent, InvalidInput, Options, Outcome, Run, StepError, Team, pattern
-from folkmoot.teamwork.handing_off import TOOL, as_heard, take_turn
+from folkmoot.teamwork.choices.handing_off import TOOL, as_heard, take_turn
 from folkmoot.teamwork.members import members
 from folkmoot.validation import unknown
 from folkmoot_services.orchestrator import guides

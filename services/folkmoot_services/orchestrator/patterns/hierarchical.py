@@ -1,8 +1,8 @@
 from pydantic import Field
 
 from folkmoot import Agent, Options, Outcome, Run, pattern
-from folkmoot.teamwork.reports import give_up, naming_gaps
-from folkmoot.teamwork.tree import Tree, to_roll_up
+from folkmoot.teamwork.plans.reports import give_up, naming_gaps
+from folkmoot.teamwork.plans.tree import Tree, to_roll_up
 from folkmoot_services.orchestrator import guides
 
 

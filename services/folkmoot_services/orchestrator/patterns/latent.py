@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from folkmoot import Agent, InvalidInput, Options, Outcome, Run, Team, pattern
-from folkmoot.teamwork.latent import check_latent
+from folkmoot.teamwork.turns.latent import check_latent
 from folkmoot_services.orchestrator import guides
 
 

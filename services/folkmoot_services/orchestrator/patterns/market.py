@@ -4,7 +4,7 @@ from typing import Any
 from pydantic import Field
 
 from folkmoot import Agent, Failure, Options, Outcome, Run, StepError, pattern
-from folkmoot.teamwork.auction import Auction, Bid, collect_bids
+from folkmoot.teamwork.choices.auction import Auction, Bid, collect_bids
 from folkmoot.teamwork.items import listed, split
 from folkmoot.teamwork.members import report
 from folkmoot_services.orchestrator import guides

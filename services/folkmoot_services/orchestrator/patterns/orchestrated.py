@@ -4,11 +4,11 @@ from pydantic import Field
 
 from folkmoot import Agent, InvalidInput, Options, Outcome, Run, Team, pattern
 from folkmoot.errors import within
-from folkmoot.teamwork.coordinating import Coordinator
-from folkmoot.teamwork.dependencies import check_dependencies
 from folkmoot.teamwork.members import members
-from folkmoot.teamwork.reports import give_up, naming_gaps
-from folkmoot.teamwork.subtasks import Schedule, Subtask
+from folkmoot.teamwork.plans.coordinating import Coordinator
+from folkmoot.teamwork.plans.dependencies import check_dependencies
+from folkmoot.teamwork.plans.reports import give_up, naming_gaps
+from folkmoot.teamwork.plans.subtasks import Schedule, Subtask
 from folkmoot.validation import unknown
 from folkmoot_services.orchestrator import guides
 

@@ -1,7 +1,7 @@
 from folkmoot import Agent, Outcome, Run, pattern
 from folkmoot.programs.moves import Start
 from folkmoot.programs.printout import shortened
-from folkmoot.teamwork.leading import LeadOptions, Leads, described, listed
+from folkmoot.teamwork.programs.leading import LeadOptions, Leads, described, listed
 from folkmoot_services.orchestrator import guides
 
 

@@ -1,10 +1,10 @@
 from pydantic import Field
 
 from folkmoot import Agent, InvalidInput, Outcome, Run, StepError, Team, pattern
-from folkmoot.teamwork.answers import answer_in, match_key
+from folkmoot.teamwork.choices.answers import answer_in, match_key
+from folkmoot.teamwork.choices.polls import poll
+from folkmoot.teamwork.choices.stopping import StoppingOptions
 from folkmoot.teamwork.members import check_seats, report, seats
-from folkmoot.teamwork.polls import poll
-from folkmoot.teamwork.stopping import StoppingOptions
 from folkmoot_services.orchestrator import guides
 
 

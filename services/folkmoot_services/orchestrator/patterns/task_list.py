@@ -3,9 +3,9 @@ from typing import Any
 from pydantic import Field
 
 from folkmoot import Agent, Options, Outcome, Run, StepError, pattern, roster, schemas
-from folkmoot.teamwork.planning import make_plan
-from folkmoot.teamwork.reports import give_up, naming_gaps
-from folkmoot.teamwork.shared_list import ANYONE, SharedList
+from folkmoot.teamwork.plans.planning import make_plan
+from folkmoot.teamwork.plans.reports import give_up, naming_gaps
+from folkmoot.teamwork.plans.shared_list import ANYONE, SharedList
 from folkmoot_services.orchestrator import guides
 
 PLAN = (

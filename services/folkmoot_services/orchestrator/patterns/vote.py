@@ -3,11 +3,11 @@ from typing import Literal
 from pydantic import Field
 
 from folkmoot import Agent, Failure, InvalidInput, Outcome, Run, Team, pattern
-from folkmoot.teamwork.answers import ANSWER_FORMAT
+from folkmoot.teamwork.choices.answers import ANSWER_FORMAT
+from folkmoot.teamwork.choices.polls import poll
+from folkmoot.teamwork.choices.stopping import StoppingOptions
 from folkmoot.teamwork.members import members
-from folkmoot.teamwork.polls import poll
 from folkmoot.teamwork.prompts import under
-from folkmoot.teamwork.stopping import StoppingOptions
 from folkmoot_services.orchestrator import guides
 
 DECIDE = f"The decision is yours. Weigh their reasons, not their number, and say why. {ANSWER_FORMAT}"

@@ -10,8 +10,8 @@ from nats import errors
 from folkmoot import codec
 from folkmoot.bus import subjects
 from folkmoot.bus.checks import check_streams
+from folkmoot.contract.health import Finding, fault, fine, unchecked, warning
 from folkmoot.errors import FolkmootError, InvalidInput
-from folkmoot.health import Finding, fault, fine, unchecked, warning
 from folkmoot.service.checkup import Checkup, models_digest
 from folkmoot.service.node import Node
 from folkmoot.store import census

@@ -6,11 +6,11 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from folkmoot import forking
 from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.journal.entries import Accepted, Entry
 from folkmoot.service.node import Node
 from folkmoot.store.journals import UNRELATED, Lineage
+from folkmoot.teamwork import forking
 from folkmoot.validation import parse
 from folkmoot_services.orchestrator.intake import Intake
 from folkmoot_services.orchestrator.owner import Owner

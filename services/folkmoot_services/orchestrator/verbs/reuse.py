@@ -12,9 +12,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from folkmoot import forking
-from folkmoot.budgets import Budget
-from folkmoot.config import Config
+from folkmoot.config.budgets import Budget
+from folkmoot.config.operator import Config
 from folkmoot.contract.requests import Wanted
 from folkmoot.errors import InvalidInput
 from folkmoot.journal.entries import Accepted
@@ -22,6 +21,7 @@ from folkmoot.models.types import ModelSpec
 from folkmoot.service.node import Node
 from folkmoot.store.journals import Lineage
 from folkmoot.store.listing import label_run, latest_run_of
+from folkmoot.teamwork import forking
 from folkmoot.tools.info import ToolInfo
 from folkmoot.tools.mcp_spec import source_of
 from folkmoot.validation import parse

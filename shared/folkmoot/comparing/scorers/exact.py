@@ -7,7 +7,7 @@ from folkmoot.comparing.expected import settled, unformatted
 from folkmoot.comparing.numbers import respelt
 from folkmoot.comparing.scorers import contains
 from folkmoot.task import as_text
-from folkmoot.teamwork.answers import answer_in, data_in, marked_answer, match_key
+from folkmoot.teamwork.choices.answers import answer_in, data_in, marked_answer, match_key
 
 UNMARKED = "it has the expected words, but marks no answer"
 

@@ -11,7 +11,7 @@ from folkmoot.comparing.questions import Question, Terms
 from folkmoot.datafiles.table import at_row
 from folkmoot.errors import InvalidInput
 from folkmoot.task import as_text
-from folkmoot.teamwork.answers import marked_answer
+from folkmoot.teamwork.choices.answers import marked_answer
 
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 _A_DATE = re.compile(rf"\d\d?(?:-|\.? ){_MONTH}|{_MONTH}[- ]\d\d?", re.I)

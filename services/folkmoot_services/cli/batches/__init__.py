@@ -1,0 +1,1 @@
+"""Submits a file of tasks, and shows how far it is."""

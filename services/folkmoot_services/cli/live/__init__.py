@@ -1,0 +1,1 @@
+"""Follows a run at the terminal: its transcript, and its questions."""

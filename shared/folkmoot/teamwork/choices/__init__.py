@@ -1,0 +1,1 @@
+"""How agents settle something among themselves: by count, by bid or by handing over."""

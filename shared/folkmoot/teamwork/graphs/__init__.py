@@ -1,0 +1,1 @@
+"""Graphs that people draw: their declaration, their expressions, and how they run."""

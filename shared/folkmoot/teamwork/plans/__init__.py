@@ -1,0 +1,1 @@
+"""Work that agents split into tasks with dependencies, and then carry out."""

@@ -1,0 +1,1 @@
+"""A lead that runs its team by writing programs."""

@@ -1,0 +1,1 @@
+"""One agent's turn: its prompt, its model calls, its tools, and the guards around them."""
