@@ -20,7 +20,6 @@ ROUND = (*["cut"] * 4, *["kill", "freeze"] * 2, "kill_redis", "wipe_nats")
 def deployed(folder, lease_s):
     images = dict(setting.split("=") for setting in output_of("tests/compose/stand_ins/build").split())
     deployment = Deployment(images | {"FOLKMOOT_CONFIG_DIR": str(folder), "FOLKMOOT_LEASE_S": str(lease_s)})
-    deployment.env["FOLKMOOT_NATS_PORT"] = str(free_port())  # Docker's own choice would change at a restart
     deployment.files += ["infra/compose.operator.yml", "tests/chaos/compose.yml"]
     config = operators_file(deployment.env["FOLKMOOT_MODEL_URL"]) | {"modules": ["operated"]}
     (folder / "folkmoot.yaml").write_text(json.dumps(config))

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import os
 import secrets
 import subprocess
+import sys
 import time
 from contextlib import asynccontextmanager
 from functools import cached_property
@@ -13,11 +15,18 @@ from urllib.request import urlopen
 
 import nats
 
+from folkmoot_services.local.servers import free_port
 from tests.support.stack import SERVICES, clean_environment
 
 ROOT = Path(__file__).parents[2]
 KEY = "key-of-the-mock-model"
-PORTS = ("NATS", "HTTP", "JAEGER", "OTLP_GRPC", "OTLP_HTTP")
+PORTS = ("HTTP", "JAEGER", "OTLP_GRPC", "OTLP_HTTP")
+COMPOSE = ("scripts/compose", "--env-file", "/dev/null")  # no .env: it may hold real keys
+# Compose may be no plugin here, and neither Debian nor conda-forge has the `nats` command.
+STAND_INS = f"""
+docker() {{ [ "$1" = compose ] && shift && {" ".join(COMPOSE)} "$@"; }}
+nats() {{ python -m tests.compose.stand_ins.nats_command "$@"; }}
+"""
 
 
 def output_of(*command, env=None):
@@ -40,17 +49,29 @@ class Deployment:
         self.project = f"folkmoot-test-{secrets.token_hex(3)}"
         self.files = ["docker-compose.yml", "tests/compose/mock.yml"]
         self.env = images | {f"FOLKMOOT_{port}_PORT": "0" for port in PORTS}
+        self.env["FOLKMOOT_NATS_PORT"] = str(
+            free_port(0)
+        )  # `credentials url` prints it, and it outlasts a restart
         self.env |= {
             "FOLKMOOT_MODEL": "mock",
             "FOLKMOOT_MODEL_URL": "http://model:8000/v1",
             "FOLKMOOT_MODEL_KEY": KEY,
         }
 
+    def environment(self):
+        return clean_environment() | {
+            "COMPOSE_PROJECT_NAME": self.project,
+            "COMPOSE_FILE": ":".join(self.files),
+            **self.env,
+        }
+
     def compose(self, *arguments):
-        # No .env: it may hold real keys.
-        options = ["--project-name", self.project, "--env-file", "/dev/null"]
-        options += [f"--file={file}" for file in self.files]
-        return output_of("scripts/compose", *options, *arguments, env=clean_environment() | self.env)
+        return output_of(*COMPOSE, *arguments, env=self.environment())
+
+    def typed(self, commands):
+        """As a reader of the manual would type them."""
+        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        return output_of("bash", "-ec", STAND_INS + commands, env=self.environment() | {"PATH": path})
 
     def build(self):
         # The services share one build, which Docker would do four times over without BuildKit.
@@ -105,12 +126,8 @@ class Deployment:
         ]
 
     @cached_property
-    def printed_url(self):
-        return self.compose("run", "--rm", "credentials", "url").strip()
-
     def client_url(self):
-        """Docker chose the port, so the command could not print it."""
-        return self.printed_url.replace("127.0.0.1:0", self.address("nats", 4222))
+        return self.compose("run", "--rm", "credentials", "url").strip()
 
     def service_url(self):
         password = self.compose("exec", "-T", "nats", "cat", "/credentials/service").strip()
@@ -118,7 +135,7 @@ class Deployment:
 
     @asynccontextmanager
     async def _jetstream(self):
-        async with await nats.connect(self.client_url(), allow_reconnect=False) as connection:
+        async with await nats.connect(self.client_url, allow_reconnect=False) as connection:
             yield connection.jetstream()
 
     def publish(self, team):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import httpx2
 import nats
@@ -6,6 +7,7 @@ import pytest
 
 from folkmoot.bus.connection import settle
 from tests.compose.deployment import KEY, eventually, output_of
+from tests.docs.pages import block_with
 from tests.support.stack import SERVICES
 
 # The first test also builds the images.
@@ -45,6 +47,32 @@ def test_a_task_published_from_the_host_is_one_readable_trace_across_all_four_se
     assert turn["tags"]["folkmoot.said"].startswith("Reply number")
 
 
+def test_the_readmes_commands_give_a_result_and_its_trace(deployment):
+    deployment.typed(block_with("README.md", "docker compose up"))
+    result = deployment.result("order-42")
+    assert result["status"] == "completed"
+    assert "invoke_workflow debate" in {span["name"] for span in whole_trace(deployment, result)}
+
+
+def test_the_command_line_on_the_host_ends_with_a_link_to_the_trace(deployment):
+    # The images are built already, and Docker without BuildKit would build them again for each service.
+    commands = block_with("docs/deploying.md", "docker compose up --build").replace("--build", "")
+    shown = deployment.typed(f"exec 2>&1\n{commands}")
+    [trace_id] = re.findall(r"http://localhost:16686/trace/(\w+)", shown)
+    assert "Reply number" in shown
+    eventually(lambda: deployment.spans(trace_id), "the trace")
+
+
+def test_the_manuals_override_passes_another_key_on(deployment, tmp_path):
+    (override := tmp_path / "override.yml").write_text(block_with("docs/deploying.md", "TEAM_KEY"))
+    deployment.files.append(str(override))
+    deployment.env["TEAM_KEY"] = "the-teams-key"
+    services = json.loads(deployment.compose("config", "--format", "json"))["services"]
+    holders = {name for name, service in services.items() if "the-teams-key" in json.dumps(service)}
+    assert holders == {"agent-worker", "judge"}
+    assert services["judge"]["environment"]["FOLKMOOT_MODEL_KEY"] == KEY
+
+
 def test_a_key_reaches_the_model_and_only_the_containers_that_call_it(deployment):
     result = deployment.result(deployment.publish("debate"))
     assert deployment.model("key") == f"Bearer {KEY}"
@@ -57,7 +85,7 @@ async def test_both_servers_want_a_password_that_no_log_or_container_setting_sho
     with pytest.raises(nats.errors.Error, match="Authorization Violation"):
         await nats.connect(deployment.address("nats", 4222), allow_reconnect=False)
     assert "NOAUTH" in deployment.compose("exec", "-T", "redis", "redis-cli", "ping")
-    async with await nats.connect(deployment.client_url()) as client:
+    async with await nats.connect(deployment.client_url) as client:
         await client.subscribe("folkmoot.bus.>")
         await settle(client)
         assert "permissions violation" in str(client.last_error)
@@ -69,7 +97,7 @@ async def test_both_servers_want_a_password_that_no_log_or_container_setting_sho
 
 
 def test_the_gateway_serves_whoever_has_the_printed_link_and_no_log_has_it(deployment):
-    link = deployment.compose("run", "--rm", "credentials", "link").strip()
+    link = deployment.typed(block_with("docs/deploying.md", "credentials link")).strip()
     page, _, token = link.partition("#")
     assert page.endswith("/signin") and link in deployment.compose("up", "credentials")
     with httpx2.Client(
@@ -113,7 +141,7 @@ def test_redis_syncs_every_write_and_evicts_nothing(deployment):
 
 
 def test_three_workers_share_the_work(deployment):
-    deployment.up("--scale", "agent-worker=3")
+    deployment.typed(block_with("docs/deploying.md", "--scale"))
     workers = set()
 
     def all_have_worked():
@@ -185,8 +213,10 @@ def test_an_operators_folder_gives_the_default_model_and_named_teams(deployment,
     )
     for path in (tmp_path, *tmp_path.iterdir()):
         path.chmod(0o755)
-    deployment.files.append("infra/compose.operator.yml")
-    deployment.env |= {"FOLKMOOT_CONFIG_DIR": str(tmp_path), "FOLKMOOT_MODEL": "", "FOLKMOOT_MODEL_URL": ""}
+    dot_env = block_with("docs/deploying.md", "COMPOSE_FILE=").replace("./my-teams", str(tmp_path))
+    deployment.env |= dict(line.split("=") for line in dot_env.split())
+    deployment.env["COMPOSE_FILE"] += ":tests/compose/mock.yml"
+    deployment.env |= {"FOLKMOOT_MODEL": "", "FOLKMOOT_MODEL_URL": ""}
     deployment.up()
 
     result = deployment.result(deployment.publish("duel"))

@@ -2,7 +2,8 @@
 
 A comment on the line above a block says how it is run:
 
-    <!-- not run: needs Docker -->
+    <!-- not run: needs a cluster -->
+    <!-- run by make test-compose -->    that suite takes it with `block_with`
     <!-- given a batch -->               after that scene of `scenes.py`
     <!-- each line, given a batch -->    its lines are alternatives, each after the scene
     <!-- a lead's program -->, <!-- in a pattern -->
@@ -39,7 +40,7 @@ class Block:
 
     @property
     def is_excused(self):
-        return re.match(r"not run: \w", self.mark) is not None
+        return re.match(r"not run: \w|run by make test-\w", self.mark) is not None
 
     @property
     def out_of_reach(self):
@@ -60,6 +61,11 @@ BLOCKS = [block for page in PAGES for block in blocks_of(page)]
 
 def examples(language):
     return [block for block in BLOCKS if block.language == language and not block.is_excused]
+
+
+def block_with(page, words):
+    [text] = [block.text for block in blocks_of(ROOT / page) if words in block.text]
+    return text
 
 
 def prose(page):

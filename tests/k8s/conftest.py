@@ -1,11 +1,11 @@
 import json
 import os
-import re
 from functools import cache
 from pathlib import Path
 
 import pytest
 
+from tests.docs.pages import block_with
 from tests.k8s.control_plane import control_plane
 
 ROOT = Path(__file__).parents[2]
@@ -40,7 +40,7 @@ def applied(kubectl, tmp_path_factory):
     @cache
     def apply(variant):
         folder, namespace = tmp_path_factory.mktemp("overlay"), variant.rpartition("/")[2]
-        (documented,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/kubernetes.md").read_text(), re.S)
+        documented = block_with("docs/kubernetes.md", "configMapGenerator")
         overlay = documented.replace("../k8s/base", os.path.relpath(ROOT / "k8s" / variant, folder))
         (folder / "folkmoot.yaml").write_text("retention_days: 7\n")
         (folder / "kustomization.yaml").write_text(f"{overlay}namespace: {namespace}\n")

@@ -1,6 +1,7 @@
 """A real etcd, API server and controller manager on loopback. With no node, pods are made and never run."""
 
 import json
+import os
 import secrets
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -25,11 +26,14 @@ def running(folder, name, *command, **options):
 
 class Kubectl:
     def __init__(self, folder):
-        self._options = [f"--kubeconfig={folder / 'kubeconfig'}", f"--cache-dir={folder / 'cache'}"]
+        self.env = os.environ | {
+            "KUBECONFIG": str(folder / "kubeconfig"),
+            "KUBECACHEDIR": str(folder / "cache"),
+        }
 
     def attempt(self, *arguments, input=None):
-        command = ["kubectl", *self._options, *map(str, arguments)]
-        return subprocess.run(command, input=input, capture_output=True, text=True)
+        command = ["kubectl", *map(str, arguments)]
+        return subprocess.run(command, env=self.env, input=input, capture_output=True, text=True)
 
     def __call__(self, *arguments, input=None):
         done = self.attempt(*arguments, input=input)
