@@ -89,7 +89,7 @@ def test_a_failed_embedding_is_told_to_the_agent_and_stands_in_the_result():
     assert [failure["code"] for failure in result.details["failures"]] == ["auth"]
 
 
-def test_a_nested_team_shares_the_space():
+def test_a_nested_team_shares_the_vectors():
     outer = {"pattern": "single", "embedding": "near", "agents": [{"name": "Inner", "team": team(None)}]}
     assert "garage" in play(outer, search("car")).result.output
 

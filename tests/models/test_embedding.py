@@ -59,10 +59,10 @@ async def test_a_callers_own_key_pays(offer, server):
     assert server.headers[0]["Authorization"] == "Bearer the-callers-own-key"
 
 
-def test_a_space_is_a_model_at_a_place_with_its_parameters(offer):
+def test_a_basis_is_a_model_at_a_place_with_its_parameters(offer):
     specs = [{}, {"model": "b"}, {"url": "http://127.0.0.1:2/v1"}, {"params": {"dimensions": 8}}, {"rpm": 5}]
-    spaces = [offer(**{"model": "a", "url": "http://127.0.0.1:1/v1"} | spec).space("m") for spec in specs]
-    assert len(set(spaces)) == 4 and spaces[0] == spaces[-1]
+    bases = [offer(**{"model": "a", "url": "http://127.0.0.1:1/v1"} | spec).basis("m") for spec in specs]
+    assert len(set(bases)) == 4 and bases[0] == bases[-1]
 
 
 @pytest.mark.local_model

@@ -31,6 +31,9 @@ Format = Annotated[int, AfterValidator(check_format)]
 # the run's named budget was used up, or no gateway had the caller's own key.
 UNSENT = COOLING, BUDGET, KEY_LOST = "cooling", "budget", "key_lost"
 
+# Names the embedding model whose vectors a search compares, in its request and in an `embed` step's output.
+BASIS = "space"  # as journals spell it; it is not a gateway's space
+
 StepKind = Literal["model", "embed", "judge", "board", "tool", "agent", "person"]
 
 

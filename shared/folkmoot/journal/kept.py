@@ -9,6 +9,7 @@ from typing import Any
 
 from folkmoot import codec
 from folkmoot.journal.entries import (
+    BASIS,
     BUDGET,
     Accepted,
     Answered,
@@ -30,7 +31,7 @@ from folkmoot.task import Failure
 
 _UNKNOWN = Failure(code="unknown_outcome", message="its worker never reported; it may have taken effect")
 _SPEAKING = ("model", "judge", "agent")
-_MAY_DIFFER = ("max_tokens", "model", "board", "space")
+_MAY_DIFFER = ("max_tokens", "model", "board", BASIS)
 
 
 def digest_of(request: dict[str, Any]) -> str:

@@ -84,8 +84,8 @@ class Models:
             await self._load_structured()
         return await self._with_key(call.model, name, key, lambda backend: _complete(backend, call, on_delta))
 
-    def space(self, model: str) -> str:
-        """The same for any two names of one model. Vectors of different spaces never meet."""
+    def basis(self, model: str) -> str:
+        """The same for any two names of one model. Vectors of different bases never meet."""
         spec = self._keyless_spec(model)
         essence = [spec.model, public_url(spec.url or spec.api_base or ""), sorted(spec.params.items())]
         return hashlib.blake2b(repr(essence).encode(), digest_size=8).hexdigest()

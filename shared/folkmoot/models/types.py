@@ -215,7 +215,7 @@ OnDelta = Callable[[Literal["text", "reasoning"], str], None]
 
 
 class Embedder(Protocol):
-    def space(self, model: str) -> str:
+    def basis(self, model: str) -> str:
         """A name that only models with the same vectors share."""
 
     async def embed(self, call: EmbedCall) -> Embeddings:

@@ -28,8 +28,8 @@ class Attributed:
             return await self._node.models.complete_with(*own, call, on_delta)
         return await self._node.models.complete(call, on_delta)
 
-    def space(self, model: str) -> str:
-        return self._node.models.space(model)
+    def basis(self, model: str) -> str:
+        return self._node.models.basis(model)
 
     async def embed(self, call: EmbedCall) -> Embeddings:
         call.headers = self._headers()

@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Sequence
 from functools import partial
 
+from folkmoot.journal.entries import BASIS
 from folkmoot.models.keys import Scrubber
 from folkmoot.service.job import Job
 from folkmoot.service.node import Node
@@ -41,12 +42,12 @@ class OwnTools:
         async def documents() -> Sequence[Document]:  # the tool asks from a loop of its own
             return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._library(run), self._home))
 
-        async def vectors(space: str, texts: Sequence[str]) -> list[bytes | None]:
-            fetching = StoredVectors(self._node.pipe).fetch(space, texts)
+        async def vectors(basis: str, texts: Sequence[str]) -> list[bytes | None]:
+            fetching = StoredVectors(self._node.pipe).fetch(basis, texts)
             return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(fetching, self._home))
 
         leave = partial(setattr, job, "leftover")
-        meaning = Meaning(job.request["space"], vectors) if "space" in job.request else None
+        meaning = Meaning(job.request[BASIS], vectors) if BASIS in job.request else None
         call = call_own(tool, job.request, run, claim, documents, self._loop, leave, meaning)
         await use(job, call, self._scrubber)
 

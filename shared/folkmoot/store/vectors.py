@@ -14,25 +14,25 @@ class StoredVectors:
     def __init__(self, pipe: Pipe) -> None:
         self._pipe = pipe
 
-    async def hold(self, space: str, texts: Sequence[str], run: str, maker: str) -> list[str]:
-        keys = [_key(space, text) for text in texts]
+    async def hold(self, basis: str, texts: Sequence[str], run: str, maker: str) -> list[str]:
+        keys = [_key(basis, text) for text in texts]
         while (missing := await self._pipe.script("hold_vectors", run, maker, *keys)) == b"wait":  # noqa: ASYNC110
             await asyncio.sleep(POLL_S)  # the other maker may be in any process
         return [texts[place] for place in missing]
 
-    async def keep(self, space: str, vectors: Mapping[str, bytes]) -> None:
-        pairs = (part for text, vector in vectors.items() for part in (_key(space, text), vector))
+    async def keep(self, basis: str, vectors: Mapping[str, bytes]) -> None:
+        pairs = (part for text, vector in vectors.items() for part in (_key(basis, text), vector))
         await self._pipe.script("keep_vectors", *pairs)
 
-    async def fetch(self, space: str, texts: Sequence[str]) -> list[bytes | None]:
+    async def fetch(self, basis: str, texts: Sequence[str]) -> list[bytes | None]:
         found: list[bytes | None] = []
         for start in range(0, len(texts), PAGE):  # so that claims and leases get their turn on the pipe
             page = texts[start : start + PAGE]
             found += await asyncio.gather(
-                *(self._pipe.call("HGET", _key(space, text), "vector") for text in page)
+                *(self._pipe.call("HGET", _key(basis, text), "vector") for text in page)
             )
         return found
 
 
-def _key(space: str, text: str) -> str:
-    return f"fm:vector:{space}:{hashlib.blake2b(text.encode(), digest_size=16).hexdigest()}"
+def _key(basis: str, text: str) -> str:
+    return f"fm:vector:{basis}:{hashlib.blake2b(text.encode(), digest_size=16).hexdigest()}"

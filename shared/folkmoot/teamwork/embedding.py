@@ -1,4 +1,4 @@
-"""A team's embedding space: before a search, it has the query and all that is searched embedded."""
+"""Before a search by meaning, has the query and all that is searched embedded."""
 
 from collections.abc import Iterable
 from itertools import takewhile
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from folkmoot.engine.branches import Promise
 from folkmoot.errors import StepError
+from folkmoot.journal.entries import BASIS
 from folkmoot.teamwork.turns.calls import Caller
 from folkmoot.tools.passages import passages_of, query_text
 
@@ -17,9 +18,9 @@ TEXTS_A_REQUEST = 64
 REQUESTS_AT_ONCE = 4
 
 
-class Space:
-    def __init__(self, run: "Run", caller: Caller, owner: str | None) -> None:
-        self._request = {"model": run.team.embedding, "owner": owner}
+class Embedding:
+    def __init__(self, run: "Run", caller: Caller, space: str | None) -> None:
+        self._request = {"model": run.team.embedding, "owner": space}
         self._run = run
         self._caller = caller
         self._covered: set[tuple[str, str]] = set()
@@ -38,7 +39,7 @@ class Space:
             return {}
         try:
             # A branch of its own, so that the caller's step ids do not depend on what was embedded before.
-            return {"space": await self._run.spawn(self._prepare(query, named))}
+            return {BASIS: await self._run.spawn(self._prepare(query, named))}
         except StepError as error:  # an agent is told, and may answer without the search
             failure = {"agent": NAME, "code": error.code, "message": error.message}
             if failure not in (failures := self._run.details.setdefault("failures", [])):
@@ -74,4 +75,4 @@ class Space:
         while True:
             done = await self._caller.call("embed", NAME, {**self._request, "texts": texts})
             if not done["left"]:
-                return str(done["space"])
+                return str(done[BASIS])

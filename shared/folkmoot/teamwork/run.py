@@ -16,7 +16,7 @@ from folkmoot.teamwork import schemas
 from folkmoot.teamwork.boards.board import Board
 from folkmoot.teamwork.boards.view import BoardView
 from folkmoot.teamwork.chat import Chat, Reply
-from folkmoot.teamwork.embedding import Space
+from folkmoot.teamwork.embedding import Embedding
 from folkmoot.teamwork.flow import Flow
 from folkmoot.teamwork.judge import Judge
 from folkmoot.teamwork.pattern import Outcome, Pattern
@@ -79,7 +79,7 @@ class Run(Flow):
         self.partial: Any = None
         self._last_said: str | None = None
         self._caller = Caller(engine, self.task)
-        self._space = Space(self, self._caller, engine.accepted.space)
+        self._embedding = Embedding(self, self._caller, engine.accepted.space)
         self._guards: Guards = Guards(self, team, outer._guards if outer else None)
         self._lasting_boards: dict[str, Board] = outer._lasting_boards if outer else {}
         self._views: dict[str, BoardView] = {}
@@ -133,8 +133,8 @@ class Run(Flow):
         """The sections that best match: by word, and also by meaning if the team has an `embedding`."""
         board = board or self.board
         posts = await board.read(by=by)
-        space = await self._space.for_texts(query, ((name, post.text) for name, post in posts.items()))
-        return [posts[name] for name in await board.matches(query, limit, by=by, **space) if name in posts]
+        basis = await self._embedding.for_texts(query, ((name, post.text) for name, post in posts.items()))
+        return [posts[name] for name in await board.matches(query, limit, by=by, **basis) if name in posts]
 
     def board_view(self, agent: Agent) -> BoardView:
         return self._views.setdefault(agent.name, BoardView())
@@ -243,7 +243,7 @@ class Run(Flow):
             None,
             by or self.team.pattern,
             lambda: [self.task],
-            self._space,
+            self._embedding,
         )
 
     async def unguarded(self, agent: Agent, *prompt: Any, schema: Shape = None) -> Reply:

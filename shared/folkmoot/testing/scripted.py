@@ -119,7 +119,7 @@ class ScriptedModel:
             spend=spend,
         )
 
-    def space(self, model: str) -> str:
+    def basis(self, model: str) -> str:
         return model
 
     def meaning(self, text: str) -> Sequence[float]:

@@ -15,6 +15,7 @@ from folkmoot import codec
 from folkmoot.config.operator import Config
 from folkmoot.engine.steps import Order
 from folkmoot.journal.entries import (
+    BASIS,
     Accepted,
     Answered,
     Asked,
@@ -47,14 +48,14 @@ from folkmoot.work.tool import call_own
 
 
 class KeptVectors(dict[tuple[str, str], bytes]):
-    async def hold(self, space: str, texts: Sequence[str], run: str, maker: str) -> list[str]:
-        return [text for text in texts if (space, text) not in self]
+    async def hold(self, basis: str, texts: Sequence[str], run: str, maker: str) -> list[str]:
+        return [text for text in texts if (basis, text) not in self]
 
-    async def keep(self, space: str, vectors: Mapping[str, bytes]) -> None:
-        self.update({(space, text): vector for text, vector in vectors.items()})
+    async def keep(self, basis: str, vectors: Mapping[str, bytes]) -> None:
+        self.update({(basis, text): vector for text, vector in vectors.items()})
 
-    async def fetch(self, space: str, texts: Sequence[str]) -> list[bytes | None]:
-        return [self.get((space, text)) for text in texts]
+    async def fetch(self, basis: str, texts: Sequence[str]) -> list[bytes | None]:
+        return [self.get((basis, text)) for text in texts]
 
 
 @dataclass
@@ -190,7 +191,7 @@ class Stage:
             return self._library
 
         tool = self._tools[request["tool"]]
-        meaning = Meaning(request["space"], self._world.vectors.fetch) if "space" in request else None
+        meaning = Meaning(request[BASIS], self._world.vectors.fetch) if BASIS in request else None
         return _in_a_loop(call_own(tool, request, self._accepted.id, claim, documents, meaning=meaning))
 
     def _use_board(self, request: dict[str, Any]) -> Done:

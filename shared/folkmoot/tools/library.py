@@ -25,9 +25,9 @@ _UNSPACED = re.compile(
 
 
 class Meaning(NamedTuple):
-    """An embedding space, and how to get the vectors that it has of some texts."""
+    """A basis, and how to get some texts' vectors in it."""
 
-    space: str
+    basis: str
     fetch: Callable[[str, Sequence[str]], Awaitable[list[bytes | None]]]
 
 
@@ -36,7 +36,7 @@ class Library(list[Document]):
         super().__init__(documents)
         self._indexing = threading.Lock()
         self._index: _Index | None = None
-        self._matrices: dict[str, Any] = {}  # by space, a row for each passage
+        self._matrices: dict[str, Any] = {}  # by basis, a row for each passage
         self._chars = sum(len(document.text) for document in self)
 
     @property
@@ -65,16 +65,16 @@ class Library(list[Document]):
         return self._index.search(query, limit)
 
     async def by_meaning(self, query: str, limit: int, meaning: Meaning) -> list[int]:
-        (asked,) = await meaning.fetch(meaning.space, [query_text(query)])
+        (asked,) = await meaning.fetch(meaning.basis, [query_text(query)])
         if asked is None:
             raise FolkmootError("tool_error", "the query's vector is no longer stored")
-        if (matrix := self._matrices.get(meaning.space)) is None:
-            rows = await meaning.fetch(meaning.space, [passage.titled for passage in self.passages])
+        if (matrix := self._matrices.get(meaning.basis)) is None:
+            rows = await meaning.fetch(meaning.basis, [passage.titled for passage in self.passages])
             matrix = await asyncio.to_thread(_matrix, rows, len(asked))
             if (
                 None not in rows
             ):  # a section that was written a moment ago gets its vector with the next search
-                self._matrices[meaning.space] = matrix
+                self._matrices[meaning.basis] = matrix
         return await asyncio.to_thread(_nearest, matrix, asked, limit)
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from folkmoot.errors import FolkmootError
+from folkmoot.journal.entries import BASIS
 from folkmoot.task import Document
 from folkmoot.tools.library import Library, Meaning
 from folkmoot.work.done import Done
@@ -22,7 +23,7 @@ class SearchCall(BaseModel):
     allowed: list[str] | None = None
     query: str
     limit: int
-    space: str | None = None
+    basis: str | None = Field(None, alias=BASIS)
 
 
 class BoardSearch:
@@ -40,7 +41,7 @@ class BoardSearch:
         self._libraries[call.board] = library
         if len(self._libraries) > KEPT_INDEXES:
             del self._libraries[next(iter(self._libraries))]
-        meaning = Meaning(call.space, self._vectors.fetch) if call.space else None
+        meaning = Meaning(call.basis, self._vectors.fetch) if call.basis else None
         try:
             found = await library.search(call.query, call.limit * PASSAGES_A_SECTION, meaning)
         except FolkmootError as error:

@@ -9,7 +9,7 @@
 -- fm:belongings:<id>  set     further keys that go when the run does
 -- fm:blobs:<id>       set     the same for large requests and replies, which also expire
 -- fm:vectors:<id>     set     the vectors that a run has used
--- fm:vector:<space>:<digest>  hash  a text's `vector` or the claim that is its `maker`, and how many `runs` use it
+-- fm:vector:<basis>:<digest>  hash  a text's `vector` or the claim that is its `maker`, and how many `runs` use it
 -- fm:runs             zset    every run, by the time that it was accepted
 -- fm:open             set     the runs that have not ended
 -- fm:cooled           set     the models that have cooled down of late

@@ -52,9 +52,9 @@ class Board:
         latest = {post["section"]: post for post in await self._all("read", by, present=True)}
         return {section: Post(**post) for section, post in latest.items()}
 
-    async def matches(self, query: str, limit: int, *, by: Agent | None = None, **space: Any) -> list[str]:
+    async def matches(self, query: str, limit: int, *, by: Agent | None = None, **basis: Any) -> list[str]:
         """The names of the sections that best match. Patterns call `run.search_board`."""
-        found = await self._step("search", by, query=query, limit=limit, allowed=by and by.reads, **space)
+        found = await self._step("search", by, query=query, limit=limit, allowed=by and by.reads, **basis)
         return list(found["sections"])
 
     async def subscribe(self, section: str, *, by: Agent) -> None:

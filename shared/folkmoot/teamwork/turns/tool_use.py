@@ -11,7 +11,7 @@ from folkmoot.engine.steps import Step
 from folkmoot.errors import StepError
 from folkmoot.task import as_text
 from folkmoot.teamwork.chat import Reply
-from folkmoot.teamwork.embedding import Space
+from folkmoot.teamwork.embedding import Embedding
 from folkmoot.teamwork.schemas import Schema
 from folkmoot.teamwork.turns.guards import Guards, Transcript
 from folkmoot.tools.info import BUILT_IN, ToolInfo
@@ -40,7 +40,7 @@ class Use:
     action: Action | None  # None for a tool that a worker runs
     by: str
     transcript: Transcript | None  # None for a guardian's own calls, which no hook checks
-    space: Space
+    embedding: Embedding
 
     async def __call__(self, arguments: dict[str, Any], attached: Any = None) -> Reply:
         self._check_arguments(arguments)
@@ -60,7 +60,7 @@ class Use:
             value = await self.action.perform(final)
             return Reply(self.tool.name, note + as_text(value), value)
         if (self.tool.source, self.tool.name) == (BUILT_IN, "search") and isinstance(final.get("query"), str):
-            step.request |= await self.space.for_documents(final["query"])
+            step.request |= await self.embedding.for_documents(final["query"])
         return await self._issue(step, note)
 
     async def unchecked(self, arguments: dict[str, Any], attached: Any) -> Reply:

@@ -128,7 +128,7 @@ class Turn:
                 )
             transcript = self._transcript if self._guarded else None
             uses[provider_name(name)] = Use(
-                self._engine, self._guards, tool, action, agent.name, transcript, run._space
+                self._engine, self._guards, tool, action, agent.name, transcript, run._embedding
             )
         return uses
 
