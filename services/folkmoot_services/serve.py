@@ -14,6 +14,7 @@ import structlog
 import uvloop
 
 from folkmoot.config.operator import Config, load_config
+from folkmoot.config.secrets import scrubber_for
 from folkmoot.config.settings import Settings, env
 from folkmoot.errors import InvalidInput
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL
@@ -21,7 +22,6 @@ from folkmoot.service.node import Node
 from folkmoot.store.checks import check_durability
 from folkmoot.telemetry.logs import Filters, configure_logs
 from folkmoot.telemetry.switches import metrics_are_on
-from folkmoot.tools.secrets import scrubber_for
 from folkmoot.validation import unknown
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import threading
 from pathlib import Path
 
 from folkmoot.config.operator import Config
-from folkmoot.config.resolve import Resolver
 from folkmoot.journal.opening import accept
 from folkmoot.models.types import ModelInfo
+from folkmoot.resolving.resolver import Resolver
 from folkmoot.task import Task
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.tools.a2a_spec import remote_agents

@@ -7,10 +7,10 @@ from ruamel.yaml import YAML
 
 from folkmoot import codec
 from folkmoot.config.operator import Config, load_config, load_team, load_tokens
-from folkmoot.config.resolve import Resolver
 from folkmoot.config.settings import Settings
 from folkmoot.contract.events import Asked
 from folkmoot.factcheck.evidence import Evidence
+from folkmoot.resolving.resolver import Resolver
 from folkmoot.task import Result, Task
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.validation import parse

@@ -3,7 +3,7 @@ import pytest
 from folkmoot import InvalidInput
 from folkmoot.client.tasks import make_task
 from folkmoot.config.operator import Config
-from folkmoot.config.resolve import Resolver
+from folkmoot.resolving.resolver import Resolver
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.tools.info import ToolInfo
 

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from folkmoot.config.operator import Config
+from folkmoot.config.secrets import scrubber_for
 from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.tools.secrets import scrubber_for
 from folkmoot.validation import parse
 from tests.support.outsider import task, until
 from tests.tools.a2a_server import TOKEN, A2aServer

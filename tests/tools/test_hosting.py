@@ -179,3 +179,12 @@ def test_redis_is_needed_only_for_code_that_the_team_mentions(here, monkeypatch)
         folkmoot.InvalidInput, match="to host circuit in this program, set FOLKMOOT_REDIS_URL"
     ):
         folkmoot.run(circuit, "Go")
+
+
+def test_no_pattern_that_comes_with_folkmoot_is_taken_for_a_programs_own():
+    code = """
+from folkmoot.teamwork.pattern import known_patterns
+from folkmoot_services.local.mentions import is_own
+print([name for name, pattern in known_patterns().items() if is_own(pattern)])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

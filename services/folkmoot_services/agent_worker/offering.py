@@ -4,6 +4,7 @@ import asyncio
 import importlib
 from contextlib import AsyncExitStack
 
+from folkmoot.config.secrets import scrubber_for
 from folkmoot.errors import InvalidInput, within
 from folkmoot.models.keys import Scrubber
 from folkmoot.service.node import Node
@@ -15,7 +16,6 @@ from folkmoot.tools.a2a_spec import remote_agents
 from folkmoot.tools.choosing import rule_for
 from folkmoot.tools.declaring import DEFAULT_CONCURRENCY, known_tools
 from folkmoot.tools.info import BUILT_IN, ToolInfo
-from folkmoot.tools.secrets import scrubber_for
 
 ANNOUNCE_S = 30
 

@@ -8,9 +8,10 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Self
 
+from folkmoot.config.credentials import without_credentials
 from folkmoot.config.files import reading
 from folkmoot.config.operator import DEFAULT_FILE
-from folkmoot.config.settings import Settings, without_credentials
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL, LOCAL
 from folkmoot_services.local.supervisor import CHOICE_VARIABLE

@@ -15,6 +15,7 @@ import structlog
 from structlog.typing import EventDict
 
 from folkmoot.config.operator import Config
+from folkmoot.config.secrets import scrubber_for
 from folkmoot.config.settings import Settings
 from folkmoot.journal.entries import Accepted
 from folkmoot.service.node import Node
@@ -24,8 +25,7 @@ from folkmoot.store.offered import Catalog
 from folkmoot.teamwork.pattern import Pattern
 from folkmoot.tools.choosing import rule_for
 from folkmoot.tools.hosting import Hosted, Outline
-from folkmoot.tools.mentions import Mentions
-from folkmoot.tools.secrets import scrubber_for
+from folkmoot_services.local.mentions import Mentions
 from folkmoot_services.orchestrator.owner import Owner
 
 T = TypeVar("T")

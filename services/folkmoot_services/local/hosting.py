@@ -12,7 +12,7 @@ from folkmoot.team import Team
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.tools.declaring import known_tools
 from folkmoot.tools.info import BUILT_IN
-from folkmoot.tools.mentions import Mentions, is_own
+from folkmoot_services.local.mentions import Mentions, is_own
 
 if TYPE_CHECKING:
     from folkmoot_services.local.guest import Guest

@@ -16,11 +16,12 @@ from folkmoot.bus import faults, subjects
 from folkmoot.bus.puller import Lane
 from folkmoot.config.budgets import Budget
 from folkmoot.config.operator import Config
-from folkmoot.config.resolve import Resolver, check_prices
 from folkmoot.errors import FolkmootError, InvalidInput, Unavailable, within
 from folkmoot.journal.entries import Accepted
 from folkmoot.journal.opening import accept
 from folkmoot.models.types import ModelInfo
+from folkmoot.resolving.prices import check_prices
+from folkmoot.resolving.resolver import Resolver
 from folkmoot.service.node import Node
 from folkmoot.store.journals import UNRELATED, Lineage
 from folkmoot.task import Failure, Result, Task, is_run_id

@@ -1,1 +1,1 @@
-"""What the environment and the operator's file say, and the team that they make of a task's request."""
+"""What the environment and the operator's file say."""

@@ -8,7 +8,6 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from folkmoot.config.credentials import FILES, SECRETS, Access, Server
-from folkmoot.config.credentials import without_credentials as without_credentials
 from folkmoot.errors import InvalidInput
 
 

@@ -6,12 +6,12 @@ from typing import Any, Unpack
 
 from folkmoot.client.tasks import TeamLike, make_task
 from folkmoot.config.operator import Config, load_config
-from folkmoot.config.resolve import Resolver
 from folkmoot.config.settings import Settings
 from folkmoot.journal.entries import Entry
 from folkmoot.journal.events import Event, to_event
 from folkmoot.journal.opening import accept
 from folkmoot.models.types import ModelInfo
+from folkmoot.resolving.resolver import Resolver
 from folkmoot.task import Result, Task
 from folkmoot.teamwork import forking
 from folkmoot.teamwork.pattern import known_patterns

@@ -10,10 +10,10 @@ from pydantic_core import to_json
 from folkmoot.client.tasks import make_task, pointing_into, team_file
 from folkmoot.config.files import reading
 from folkmoot.config.operator import DEFAULT_FILE, Config, load_config
-from folkmoot.config.resolve import Resolver
 from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL, open_to_tasks, unknown_model
+from folkmoot.resolving.resolver import Resolver
 from folkmoot.team import Team
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.tools.a2a_spec import remote_agents

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from folkmoot.config.resolve import MAX_TEAM_DEPTH, cast_roster
 from folkmoot.errors import InvalidInput, within
+from folkmoot.resolving.resolver import MAX_TEAM_DEPTH
+from folkmoot.resolving.roster import cast_roster
 from folkmoot.team import Team
 from folkmoot.teamwork.pattern import Options, Pattern
 from folkmoot.tools.declaring import Tool
@@ -13,7 +14,7 @@ from folkmoot.validation import parse
 
 
 def is_own(pattern: Pattern) -> bool:
-    return not pattern.function.__module__.startswith("folkmoot_services.")
+    return not pattern.function.__module__.startswith(("folkmoot.", "folkmoot_services."))
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Mentions:
             raise InvalidInput(f"teams may nest {MAX_TEAM_DEPTH} deep")
         names = list(team.approvals)
         if pattern := self.known_patterns.get(team.pattern):
-            team = team.model_copy(update={"agents": cast_roster(pattern, team.agents, ())})
+            team = team.model_copy(update={"agents": cast_roster(pattern, team.agents)})
             with within("options"):
                 options = parse(pattern.options or Options, team.options)
             names += options.tools()

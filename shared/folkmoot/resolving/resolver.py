@@ -6,14 +6,14 @@ from folkmoot.config.budgets import Budget
 from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput, within
 from folkmoot.models.names import LOCAL
-from folkmoot.models.types import ModelInfo
+from folkmoot.resolving.equipping import Outfitter
+from folkmoot.resolving.roster import cast_roster
 from folkmoot.shipped import FILES, over_shipped
 from folkmoot.task import Document
-from folkmoot.team import TOOL_ROLE, Agent, Team
+from folkmoot.team import Agent, Team
 from folkmoot.teamwork.pattern import Options, Pattern
 from folkmoot.tools.choosing import GROUPS
 from folkmoot.tools.declaring import known_tools
-from folkmoot.tools.equipping import Outfitter
 from folkmoot.tools.info import BUILT_IN, ToolInfo
 from folkmoot.validation import parse, unknown
 
@@ -104,10 +104,9 @@ class Resolver:
             inner = agent.team and self._resolve(agent.team, own, (*path, *here, "team"), inside)
             return agent.model_copy(update={"model": own, "team": inner})
 
-        agents = [
-            resolved(agent, "agents", index)
-            for index, agent in enumerate(cast_roster(pattern, team.agents, path))
-        ]
+        with within(*path):
+            roster = cast_roster(pattern, team.agents)
+        agents = [resolved(agent, "agents", index) for index, agent in enumerate(roster)]
         model = model or agents[0].model
         hooks = [
             hook.model_copy(
@@ -176,55 +175,3 @@ class Resolver:
         for used in (name, *config.fallbacks(name)):
             self.models.setdefault(used, path)
         return name
-
-
-def cast_roster(pattern: Pattern, given: list[Agent], path: Path) -> list[Agent]:
-    """The given agents, with the pattern's defaults for the roster and the roles that they leave empty."""
-    agents = list(given)
-    roles = [agent.role for agent in agents]
-    for index, role in enumerate(roles):
-        here = (*path, "agents", index, "role")
-        if role in (None, TOOL_ROLE):
-            continue
-        if role not in pattern.roles:
-            raise InvalidInput(unknown(f"role of {pattern.name}", role, [*pattern.roles, TOOL_ROLE]), here)
-        if role in roles[:index]:
-            raise InvalidInput(f"only one agent can be the {role}", here)
-    count = roles.count(None)
-    if count and not pattern.min_agents <= count <= (pattern.max_agents or count):
-        bound = (
-            f"at least {pattern.min_agents}"
-            if count < pattern.min_agents
-            else f"at most {pattern.max_agents}"
-        )
-        raise InvalidInput(f"{pattern.name} takes {bound} without a role, not {count}", (*path, "agents"))
-    defaults = [] if count else list(pattern.agents)
-    for role, agent in pattern.roles.items():
-        if agent and role not in roles:
-            defaults.append(agent.model_copy(update={"role": role}))
-    taken = {agent.name.casefold() for agent in agents}
-    for agent in defaults:
-        name = f"{agent.name} ({agent.role or 'default'})" if agent.name.casefold() in taken else agent.name
-        agents.append(agent.model_copy(update={"name": name}))
-    return agents
-
-
-def check_prices(team: Team, models: Mapping[str, ModelInfo]) -> None:
-    for limited in team.walk():
-        for inner in limited.walk() if limited.limits.max_cost_usd else ():
-            for name in (
-                inner.judge.model,
-                inner.judge.quick_model or inner.model,
-                inner.model,
-                inner.embedding,
-                *(agent.model for agent in inner.everyone),
-            ):
-                while name and models[name].price:
-                    name = models[name].fallback
-                if name:
-                    raise InvalidInput(
-                        f"the price of {name!r} is unknown, so a cost limit cannot be kept. Give one under "
-                        "`models` in the operator's file, as `usd_per_mtok: {input: 0.2, output: 0.6}`",
-                        ("limits", "max_cost_usd"),
-                        "unpriced_model",
-                    )
