@@ -7,9 +7,9 @@ from folkmoot.journal.entries import Finished, Started
 from folkmoot.models import local
 from folkmoot.models.catalog import Models
 from folkmoot.models.types import Latent, ModelCall, ModelError, ModelSpec
-from folkmoot.teamwork.turns.latent import check_latent
 from folkmoot.telemetry.spans import SpanFold
 from folkmoot.testing import ScriptedModel, rehearse
+from folkmoot_services.orchestrator.patterns.latent import check_models
 
 TWO = [{"name": "Ann", "instructions": "Think."}, {"name": "Bob", "instructions": "Write."}]
 
@@ -64,7 +64,7 @@ async def test_without_the_extra_or_the_weights_it_is_refused_with_the_way_out(m
     models, command = Models({"m": ModelSpec(**spec)}), r"pip install 'folkmoot\[latent\]'"
     team = Team(pattern="latent", agents=[agent | {"model": "m"} for agent in TWO])
     with pytest.raises(InvalidInput, match=command):
-        check_latent(team, {"m": await models.describe("m")})
+        check_models(team, {"m": await models.describe("m")})
     call = ModelCall(model="m", messages=[], latent=Latent(agents=TWO, steps=1, align=True))
     with pytest.raises(ModelError, match=command):
         await models.complete(call, print)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from textwrap import dedent
-from typing import Any, NamedTuple, TypedDict, Unpack, overload
+from typing import Any, TypedDict, Unpack, overload
 
 from folkmoot.errors import PatternError
 from folkmoot.models.types import ModelInfo
@@ -35,11 +35,6 @@ class Outcome:
     output: Any
     stop_reason: str = "done"
     error: Failure | None = None
-
-
-class Reference(NamedTuple):
-    title: str
-    url: str
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,37 @@ from typing import Literal
 
 from pydantic import Field
 
-from folkmoot import Agent, InvalidInput, Options, Outcome, Run, StepError, Team, pattern
+from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, StepError, Team, pattern
 from folkmoot.teamwork.boards.controller import pick
 from folkmoot.teamwork.boards.sections import SOLUTION, TASK, check_sections, contribute, sections_of, woken
 from folkmoot.teamwork.members import members
 from folkmoot.validation import unknown
 from folkmoot.work.changes import Post
-from folkmoot_services.orchestrator import guides
 
 START = [(TASK, "")]
 ANALYST = "Set out briefly what the task needs: facts, constraints, unknowns."
 PLANNER = "Write the complete solution to the task, and mend what the critique finds."
 CRITIC = "Name the real faults of the solution, most serious first."
+
+GUIDE = Guide(
+    diagram="""
+    flowchart TD
+      Controller -- picks --> Analyst & Planner & Critic
+      Analyst & Planner & Critic <--> Board[(Board)]
+      Board --> Controller
+      Board -- solution --> Output
+    """,
+    prompts=[
+        "Checkout times out every day at 02:00, when the backup runs. What should we do?",
+        "Half of our trial users never open the app again. Find out why, and make a plan.",
+    ],
+    references=[
+        (
+            "Exploring Advanced LLM Multi-Agent Systems Based on Blackboard Architecture",
+            "https://arxiv.org/abs/2507.01701",
+        )
+    ],
+)
 
 
 class BoardOptions(Options):
@@ -36,7 +55,7 @@ class BoardOptions(Options):
 @pattern(
     best_for="Answers that grow from many partial contributions, in an order that nobody knows ahead.",
     trade_off="The controller costs a call a round, and may keep the work going longer than it needs.",
-    guide=guides.BLACKBOARD,
+    guide=GUIDE,
     agents=[
         Agent(name="Analyst", instructions=ANALYST, writes=["analysis"], watches=[TASK]),
         Agent(name="Planner", instructions=PLANNER, writes=[SOLUTION], watches=["analysis", "critique"]),

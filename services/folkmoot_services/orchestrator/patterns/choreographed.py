@@ -1,8 +1,21 @@
 from pydantic import Field
 
-from folkmoot import Agent, Options, Outcome, Run, pattern
+from folkmoot import Agent, Guide, Options, Outcome, Run, pattern
 from folkmoot.teamwork.boards.peers import Peer
-from folkmoot_services.orchestrator import guides
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Backend <-- mail --> Frontend <-- mail --> Design <-- mail --> Backend
+    """,
+    prompts=[
+        "Let users reset a forgotten password by email.",
+        "Add comments with mentions to a photo album app.",
+    ],
+    references=[
+        ("ChatDev: Communicative Agents for Software Development", "https://arxiv.org/abs/2307.07924")
+    ],
+)
 
 
 class PeerOptions(Options):
@@ -12,7 +25,7 @@ class PeerOptions(Options):
 @pattern(
     best_for="Work whose parts have different owners, who must agree where the parts meet.",
     trade_off="Nobody sees the whole, and peers may negotiate until the rounds run out.",
-    guide=guides.CHOREOGRAPHED,
+    guide=GUIDE,
     agents=[
         Agent(name="Backend", instructions="You own the data and the API: endpoints, fields and errors."),
         Agent(name="Frontend", instructions="You own the client: its components, state and API calls."),

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from folkmoot import Agent, Options, Outcome, Run, Team, pattern
+from folkmoot import Agent, Guide, Options, Outcome, Run, Team, pattern
 from folkmoot.errors import within
 from folkmoot.task import as_text
 from folkmoot.teamwork.agendas.agenda import SIGNALS, Agenda, TaskSpec, check_tasks
@@ -8,9 +8,25 @@ from folkmoot.teamwork.agendas.allocation import Allocator
 from folkmoot.teamwork.agendas.chairing import Chair
 from folkmoot.teamwork.agendas.goals import goal_and_tasks, plan_tasks
 from folkmoot.teamwork.members import members
-from folkmoot_services.orchestrator import guides
 
 SUMMARISE = "Write the final answer to the goal from these results."
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Goal --> Design --> Audit --> Code --> Test --> Output
+      Audit -. feedback .-> Design
+      Test -. feedback .-> Code
+      Person -. feedback, tasks .-> Code
+    """,
+    prompts=[
+        "A refund policy for a small bicycle shop",
+        "Sign-in for a web shop that is both safe and quick",
+    ],
+    references=[
+        ("ChatDev: Communicative Agents for Software Development", "https://arxiv.org/abs/2307.07924")
+    ],
+)
 
 
 class ConversationOptions(Options):
@@ -33,7 +49,7 @@ class ConversationOptions(Options):
 @pattern(
     best_for="Projects where later work finds faults in earlier work, and people steer as it goes.",
     trade_off="Each piece of feedback reruns a task and all that rests on it.",
-    guide=guides.CONVERSATION,
+    guide=GUIDE,
     agents=[
         Agent(
             name="Architect",

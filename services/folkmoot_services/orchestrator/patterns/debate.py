@@ -2,10 +2,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from folkmoot import Agent, InvalidInput, Options, Outcome, Run, Team, pattern
+from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, Team, pattern
 from folkmoot.teamwork.choices.answers import ANSWER_FORMAT, answer_in, match_key
 from folkmoot.teamwork.members import members
-from folkmoot_services.orchestrator import guides
 
 OPEN = "Open the debate: state your position and your best reasons, in one paragraph."
 REPLY = "Answer the other side's strongest point, then add one new reason. One paragraph."
@@ -17,6 +16,26 @@ PROPOSER = Agent(name="Proposer", instructions="Put forward the answer that you 
 CHALLENGER = Agent(
     name="Challenger",
     instructions="Look for what is wrong or missing in the obvious answer, and argue for a better one.",
+)
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Task --> Proposer
+      Proposer <-- 3 rounds --> Challenger
+      Proposer & Challenger --> Judge --> Output
+    """,
+    prompts=[
+        "Should a team of five keep all its code in one repository?",
+        "Should a small team start with a monolith or with microservices?",
+        "Should a city make its buses free?",
+    ],
+    references=[
+        (
+            "Improving Factuality and Reasoning in Language Models through Multiagent Debate",
+            "https://arxiv.org/abs/2305.14325",
+        )
+    ],
 )
 
 
@@ -34,7 +53,7 @@ class DebateOptions(Options):
 @pattern(
     best_for="Decisions where the strongest case for each side matters, and answers worth cross-checking.",
     trade_off="Seven calls for one answer, and the verdict is only as good as the judge.",
-    guide=guides.DEBATE,
+    guide=GUIDE,
     agents=[PROPOSER, CHALLENGER],
     min_agents=2,
 )

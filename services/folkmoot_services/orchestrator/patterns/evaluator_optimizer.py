@@ -1,10 +1,26 @@
 from pydantic import Field
 
-from folkmoot import Agent, Options, Outcome, Run, pattern
-from folkmoot_services.orchestrator import guides
+from folkmoot import Agent, Guide, Options, Outcome, Run, pattern
 
 REVISE = "Write the whole of it again, with these issues mended. Reply with only the new version."
 NO_ISSUES = "- It is not good enough yet. Make it more correct, complete and clear."
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Task --> Generator -- draft --> Judge
+      Judge -- issues --> Generator
+      Judge -- score of 8 or more --> Output
+    """,
+    prompts=[
+        "Tell customers that the shop is down on Sunday from 02:00 to 04:00 UTC.",
+        "Write a Python function that merges overlapping intervals, with tests.",
+    ],
+    references=[
+        ("Self-Refine: Iterative Refinement with Self-Feedback", "https://arxiv.org/abs/2303.17651"),
+        ("Building effective agents", "https://www.anthropic.com/engineering/building-effective-agents"),
+    ],
+)
 
 
 class RevisionOptions(Options):
@@ -16,7 +32,7 @@ class RevisionOptions(Options):
 @pattern(
     best_for="One piece of work with a standard that can be put in words: a text, a function, a plan.",
     trade_off="Two calls a round, and a strict judge uses up every round.",
-    guide=guides.EVALUATOR_OPTIMIZER,
+    guide=GUIDE,
     agents=[
         Agent(name="Generator", instructions="Write what the task asks for. Reply with only the work itself.")
     ],

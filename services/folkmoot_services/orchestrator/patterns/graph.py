@@ -2,7 +2,7 @@ from functools import partial
 
 from pydantic import Field
 
-from folkmoot import Agent, InvalidInput, Options, Outcome, Run, Team, pattern
+from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, Team, pattern
 from folkmoot.engine.branches import Promise
 from folkmoot.errors import within
 from folkmoot.teamwork.graphs.default import write_and_review
@@ -11,7 +11,18 @@ from folkmoot.teamwork.graphs.nodes import Nodes
 from folkmoot.teamwork.graphs.spec import MAX_NODES, Edge, Expression, Node, NodeName, check_parts
 from folkmoot.teamwork.lanes import Lanes
 from folkmoot.validation import parse
-from folkmoot_services.orchestrator import guides
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      draft --> extract --> check[check, for each claim] --> review --> Output
+      review -- "review.score < 7, at most twice" --> draft
+    """,
+    prompts=["A short paragraph on how vaccines work", "A polite reply that declines a late refund request"],
+    references=[
+        ("Building effective agents", "https://www.anthropic.com/engineering/building-effective-agents")
+    ],
+)
 
 
 class GraphOptions(Options):
@@ -37,7 +48,7 @@ class GraphOptions(Options):
 @pattern(
     best_for="A known process with branches, loops, tools and sign-offs, which must be followed exactly.",
     trade_off="You draw every path yourself, and the team cannot leave them.",
-    guide=guides.GRAPH,
+    guide=GUIDE,
     agents=[
         Agent(name="Writer", instructions="You write clear, correct and complete answers."),
         Agent(

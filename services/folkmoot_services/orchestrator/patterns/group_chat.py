@@ -3,9 +3,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from folkmoot import Agent, Options, Outcome, Run, StepError, pattern
+from folkmoot import Agent, Guide, Options, Outcome, Run, StepError, pattern
 from folkmoot.teamwork.chat import Chat
-from folkmoot_services.orchestrator import guides
 
 RULES = (
     "This is a discussion among {names}. Speak only as yourself, briefly, and add something new. You may "
@@ -13,6 +12,24 @@ RULES = (
     "turn states the result, `Intent: terminate`."
 )
 _INTENT = re.compile(r"[\s*_`\[(]*intent[*_ ]*:[\s*_`]*(suggest|question|agree|terminate)[\s*_`.\])]*", re.I)
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      P[Product manager] --> D[Designer] --> E[Engineer] --> P
+      E -. terminate, stall or max_turns .-> Output
+    """,
+    prompts=[
+        "Should we hold the spring meetup indoors or in the park?",
+        "How should a notes app deal with edits made offline?",
+    ],
+    references=[
+        (
+            "AutoGen: Enabling Next-Gen LLM Applications via Multi-Agent Conversation",
+            "https://arxiv.org/abs/2308.08155",
+        )
+    ],
+)
 
 
 class ChatOptions(Options):
@@ -25,7 +42,7 @@ class ChatOptions(Options):
 @pattern(
     best_for="Open questions where different interests have to meet, such as shaping a feature.",
     trade_off="Talk can drift or echo, and every turn sends the whole history again.",
-    guide=guides.GROUP_CHAT,
+    guide=GUIDE,
     agents=[
         Agent(name="Product manager", instructions="You own the requirements: what users need, and why."),
         Agent(name="Designer", instructions="You own the experience: make it simple to use."),

@@ -1,10 +1,23 @@
 from pydantic import Field
 
-from folkmoot import Agent, InvalidInput, Options, Outcome, Run, StepError, Team, pattern
+from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, StepError, Team, pattern
 from folkmoot.teamwork.choices.handing_off import TOOL, as_heard, take_turn
 from folkmoot.teamwork.members import members
 from folkmoot.validation import unknown
-from folkmoot_services.orchestrator import guides
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Task --> Generalist -- handoff --> Engineer -- handoff --> Writer --> Output
+    """,
+    prompts=[
+        "I upgraded yesterday, was charged twice, and now cannot log in.",
+        "Why is my SQL query slow, and how do I explain that to my manager?",
+    ],
+    references=[
+        ("Building effective agents", "https://www.anthropic.com/engineering/building-effective-agents")
+    ],
+)
 
 
 class HandoffOptions(Options):
@@ -24,7 +37,7 @@ class HandoffOptions(Options):
 @pattern(
     best_for="Requests whose route shows only on the way, as in support and triage.",
     trade_off="One agent works at a time, and nobody oversees the route.",
-    guide=guides.HANDOFF,
+    guide=GUIDE,
     agents=[
         Agent(
             name="Generalist", instructions="You answer simple requests, and see who should take the rest."

@@ -1,9 +1,26 @@
 from pydantic import Field
 
-from folkmoot import Agent, Options, Outcome, Run, pattern
+from folkmoot import Agent, Guide, Options, Outcome, Run, pattern
 from folkmoot.teamwork.plans.reports import give_up, naming_gaps
 from folkmoot.teamwork.plans.tree import Tree, to_roll_up
-from folkmoot_services.orchestrator import guides
+
+GUIDE = Guide(
+    diagram="""
+    flowchart TD
+      Lead --> A[Logistics 1] & B[Finance 2]
+      A --> A1[Movers 1.1] & A2[IT 1.2]
+    """,
+    prompts=[
+        "Plan the move of a 20-person office to another city",
+        "Design a weekend course that teaches adults to program",
+    ],
+    references=[
+        (
+            "How we built our multi-agent research system",
+            "https://www.anthropic.com/engineering/multi-agent-research-system",
+        )
+    ],
+)
 
 
 class HierarchicalOptions(Options):
@@ -15,7 +32,7 @@ class HierarchicalOptions(Options):
 @pattern(
     best_for="Open-ended work whose parts, and the experts for them, are not known beforehand.",
     trade_off="The tree's shape and cost vary from run to run, and each level loses some detail.",
-    guide=guides.HIERARCHICAL,
+    guide=GUIDE,
     agents=[Agent(name="Lead", instructions="You divide work among experts and join what they bring back.")],
     roles={"worker": None},
     max_agents=1,

@@ -1,8 +1,19 @@
+from collections.abc import Mapping
+
 from pydantic import Field
 
-from folkmoot import Agent, InvalidInput, Options, Outcome, Run, Team, pattern
-from folkmoot.teamwork.turns.latent import check_latent
-from folkmoot_services.orchestrator import guides
+from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, Team, pattern
+from folkmoot.models.names import LATENT_EXTRA
+from folkmoot.models.types import ModelInfo
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Task --> Planner -. cache .-> Critic -. cache .-> Refiner -. cache .-> Solver --> Output
+    """,
+    prompts=["A crate holds 12 jars. How many jars are in 7 crates?"],
+    references=[("Latent Collaboration in Multi-Agent Systems", "https://arxiv.org/abs/2511.20639")],
+)
 
 
 class LatentOptions(Options):
@@ -18,10 +29,23 @@ class LatentOptions(Options):
                 raise InvalidInput("the agents of `latent` share one model", ("agents", index, "model"))
 
 
+def check_models(team: Team, models: Mapping[str, ModelInfo]) -> None:
+    if team.agents[0].tools:  # handed out with documents that are too long to be shown
+        raise InvalidInput(
+            "these documents must be searched with tools, which `latent` cannot do", ("pattern",)
+        )
+    name = team.agents[0].model or ""
+    if not models[name].local:
+        problem = f"latent needs a `local/` model that the operator offers, and {name!r} is not one"
+        raise InvalidInput(f"{problem}. Its workers need {LATENT_EXTRA}", ("model",), "not_latent")
+    if not models[name].latent:
+        raise InvalidInput(f"for latent, the workers need {LATENT_EXTRA}", ("pattern",), "not_latent")
+
+
 @pattern(
     best_for="Trying a chain of agents on one local model with no text between them, to write fewer tokens.",
     trade_off="It needs torch and the model's weights, and nobody can read what the earlier agents thought.",
-    guide=guides.LATENT,
+    guide=GUIDE,
     agents=[
         Agent(name="Planner", instructions="Plan how to do the task, in a few steps. Do not answer it."),
         Agent(name="Critic", instructions="Find what is wrong or missing in the plan so far."),
@@ -32,7 +56,7 @@ class LatentOptions(Options):
     ],
     min_agents=2,
     max_agents=16,
-    check_models=check_latent,
+    check_models=check_models,
 )
 async def latent(run: Run, options: LatentOptions) -> Outcome:
     """Agents on one local model think in turn in its hidden states, and only the last writes."""

@@ -2,10 +2,24 @@ from typing import Any
 
 from pydantic import Field
 
-from folkmoot import Agent, Failure, Options, Outcome, Run, StepError, pattern
+from folkmoot import Agent, Failure, Guide, Options, Outcome, Run, StepError, pattern
 from folkmoot.teamwork.items import listed, split
 from folkmoot.teamwork.members import report
-from folkmoot_services.orchestrator import guides
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Task --> Splitter --> A[Worker: item 1] & B[Worker: item 2] & C[Worker: item n]
+      A & B & C --> Reducer --> Output
+    """,
+    prompts=[
+        "Give one sentence of history for each of Lisbon, Kyoto, Cusco and Tallinn.",
+        "Translate 'The shop opens at nine' into French, German and Spanish.",
+    ],
+    references=[
+        ("Building effective agents", "https://www.anthropic.com/engineering/building-effective-agents")
+    ],
+)
 
 
 class MapOptions(Options):
@@ -18,7 +32,7 @@ class MapOptions(Options):
     name="map",
     best_for="Many items that need no knowledge of each other: claims to check, tickets to sort.",
     trade_off="One call an item, and no agent sees the whole.",
-    guide=guides.MAP,
+    guide=GUIDE,
     agents=[Agent(name="Worker", instructions="Do what the item asks, completely and concisely.")],
     roles={
         "splitter": Agent(

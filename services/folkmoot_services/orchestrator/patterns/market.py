@@ -3,14 +3,27 @@ from typing import Any
 
 from pydantic import Field
 
-from folkmoot import Agent, Failure, Options, Outcome, Run, StepError, pattern
+from folkmoot import Agent, Failure, Guide, Options, Outcome, Run, StepError, pattern
 from folkmoot.teamwork.choices.auction import Auction, Bid, collect_bids
 from folkmoot.teamwork.items import listed, split
 from folkmoot.teamwork.members import report
-from folkmoot_services.orchestrator import guides
 
 JOIN = "Join these results into one answer."
 AUCTIONEER = "You post work as short tasks that can be done apart from each other, and join their results."
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Task --> Auctioneer -- tasks --> Bids{Bids}
+      Bids -- best fit --> Researcher & Engineer & Designer & Analyst
+      Researcher & Engineer & Designer & Analyst --> Join[Auctioneer] --> Output
+    """,
+    prompts=[
+        "Prepare the launch of a bicycle repair shop: prices, a flyer and a booking form.",
+        "Cut the page load time of a news site: measure, mend and report.",
+    ],
+    references=[("The Contract Net Protocol", "https://doi.org/10.1109/TC.1980.1675516")],
+)
 
 
 class MarketOptions(Options):
@@ -21,7 +34,7 @@ class MarketOptions(Options):
 @pattern(
     best_for="Mixed work for a pool of specialists, where it is not plain who should do what.",
     trade_off="Bidding costs a call an agent, and models rate themselves generously.",
-    guide=guides.MARKET,
+    guide=GUIDE,
     agents=[
         Agent(name="Researcher", instructions="You find facts and sources, and say what is uncertain."),
         Agent(name="Engineer", instructions="You design and build technical solutions, and write code."),

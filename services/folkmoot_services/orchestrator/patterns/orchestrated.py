@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from folkmoot import Agent, InvalidInput, Options, Outcome, Run, Team, pattern
+from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, Team, pattern
 from folkmoot.errors import within
 from folkmoot.teamwork.members import members
 from folkmoot.teamwork.plans.coordinating import Coordinator
@@ -10,12 +10,31 @@ from folkmoot.teamwork.plans.dependencies import check_dependencies
 from folkmoot.teamwork.plans.reports import give_up, naming_gaps
 from folkmoot.teamwork.plans.subtasks import Schedule, Subtask
 from folkmoot.validation import unknown
-from folkmoot_services.orchestrator import guides
 
 PLAN = "Split the task into parts that do not overlap and together cover it. Give each to a specialist:"
 REPLAN = "Plan only what is still missing; this replaces all that was not done. Your specialists:"
 REVIEW = "Choose `finish` if these results answer the task, or `replan` if more subtasks would mend a gap."
 SYNTHESISE = "Write the final answer to the task from these results. Say so where something is missing."
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Task --> Coordinator --> T1[T1: Researcher] & T2[T2: Researcher]
+      T1 & T2 --> T3[T3: Writer] --> T4[T4: Editor] --> Join[Coordinator] --> Output
+      T4 -. replan .-> Coordinator
+    """,
+    prompts=[
+        "A one-page guide to keeping bees on a city roof",
+        "A briefing on heat pumps for the owner of an old house",
+    ],
+    references=[
+        ("Building effective agents", "https://www.anthropic.com/engineering/building-effective-agents"),
+        (
+            "Magentic-One: A Generalist Multi-Agent System for Solving Complex Tasks",
+            "https://arxiv.org/abs/2411.04468",
+        ),
+    ],
+)
 
 
 class OrchestratedOptions(Options):
@@ -44,7 +63,7 @@ class OrchestratedOptions(Options):
 @pattern(
     best_for="Work that splits into parts for different specialists, some of which need others' results.",
     trade_off="All rests on the coordinator's plan, and specialists see only what the plan passes them.",
-    guide=guides.ORCHESTRATED,
+    guide=GUIDE,
     agents=[
         Agent(name="Researcher", instructions="You find the facts, and say which are uncertain."),
         Agent(name="Writer", instructions="You turn notes into clear, complete text. You invent no facts."),

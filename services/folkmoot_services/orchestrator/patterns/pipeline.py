@@ -1,11 +1,24 @@
-from folkmoot import Agent, Outcome, Run, pattern
-from folkmoot_services.orchestrator import guides
+from folkmoot import Agent, Guide, Outcome, Run, pattern
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Task --> Researcher --> Writer --> Editor --> Output
+    """,
+    prompts=[
+        "Write a release note: search is twice as fast, and the v1 export API is gone.",
+        "Write a short article on why bread goes stale.",
+    ],
+    references=[
+        ("Building effective agents", "https://www.anthropic.com/engineering/building-effective-agents")
+    ],
+)
 
 
 @pattern(
     best_for="Work with fixed stages, such as research, then writing, then editing.",
     trade_off="Nothing runs side by side, and an early mistake travels to the end.",
-    guide=guides.PIPELINE,
+    guide=GUIDE,
     agents=[
         Agent(
             name="Researcher",

@@ -1,14 +1,28 @@
-from folkmoot import Agent, Outcome, Run, pattern
+from folkmoot import Agent, Guide, Outcome, Run, pattern
 from folkmoot.programs.moves import Start
 from folkmoot.programs.printout import shortened
 from folkmoot.teamwork.programs.leading import LeadOptions, Leads, described, listed
-from folkmoot_services.orchestrator import guides
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Lead -- writes --> Code[Program]
+      Input[(Input)] --> Code
+      Code <--> A[Agent] & B[Agent] & C[Further lead]
+      Code -- prints --> Lead --> Output
+    """,
+    prompts=[
+        "Have three experts each propose a name for a bakery, and a fourth pick the best",
+        "Write a limerick for each of the first five primes, and have a critic rank them",
+    ],
+    references=[("Recursive Language Models", "https://arxiv.org/abs/2512.24601")],
+)
 
 
 @pattern(
     best_for="An input far larger than a model's context, or work whose shape is best written as a program.",
     trade_off="The lead must write working code, and its cost shows only as that runs.",
-    guide=guides.RECURSIVE,
+    guide=GUIDE,
     agents=[Agent(name="Lead", instructions="You do a task by writing programs that put agents to work.")],
     roles={"worker": None},
 )

@@ -1,11 +1,27 @@
 from pydantic import Field
 
-from folkmoot import Agent, InvalidInput, Outcome, Run, StepError, Team, pattern
+from folkmoot import Agent, Guide, InvalidInput, Outcome, Run, StepError, Team, pattern
 from folkmoot.teamwork.choices.answers import answer_in, match_key
 from folkmoot.teamwork.choices.polls import poll
 from folkmoot.teamwork.choices.stopping import StoppingOptions
 from folkmoot.teamwork.members import check_seats, report, seats
-from folkmoot_services.orchestrator import guides
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Task --> A[Sample 1] & B[Sample 2] & C[Sample 3] & D[Sample 4] --> Count{Count} --> Judge --> Output
+    """,
+    prompts=[
+        "A train leaves at 09:50 and takes 135 minutes. When does it arrive? Use HH:MM.",
+        "In how many ways can five people sit around a round table?",
+    ],
+    references=[
+        (
+            "Self-Consistency Improves Chain of Thought Reasoning in Language Models",
+            "https://arxiv.org/abs/2203.11171",
+        )
+    ],
+)
 
 
 class SamplingOptions(StoppingOptions):
@@ -23,7 +39,7 @@ class SamplingOptions(StoppingOptions):
 @pattern(
     best_for="Reasoning where one attempt may slip, and agreement between attempts is a sign of truth.",
     trade_off="Four times the tokens, and no help against a mistake that the model makes every time.",
-    guide=guides.SELF_CONSISTENCY,
+    guide=GUIDE,
     agents=[Agent(name="Sampler", instructions="Work the task out step by step, briefly.")],
 )
 async def self_consistency(run: Run, options: SamplingOptions) -> Outcome:

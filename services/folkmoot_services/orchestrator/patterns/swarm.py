@@ -2,9 +2,8 @@ from functools import partial
 
 from pydantic import Field
 
-from folkmoot import Agent, Options, Outcome, Run, Team, pattern
+from folkmoot import Agent, Guide, Options, Outcome, Run, Team, pattern
 from folkmoot.teamwork.members import ask_all, check_seats, seats
-from folkmoot_services.orchestrator import guides
 
 SECTION = "scratchpad"
 HEADING = "The scratchpad so far:"
@@ -13,6 +12,21 @@ ADD = (
     "not there yet: your own idea for the task, a step further on another's, or a correction."
 )
 WRITE_UP = "Leave out what is repeated, stray or corrected. From the best of the rest, do this task:"
+
+GUIDE = Guide(
+    diagram="""
+    flowchart TD
+      A[Member 1] & B[Member 2] & C[Member 3] & D[Member 4] <--> Pad[(Scratchpad)]
+      Pad --> Output
+    """,
+    prompts=[
+        "How could a small library get more teenagers through its door?",
+        "Find a name for a repair cafe in a harbour town.",
+    ],
+    references=[
+        ("Mixture-of-Agents Enhances Large Language Model Capabilities", "https://arxiv.org/abs/2406.04692")
+    ],
+)
 
 
 class SwarmOptions(Options):
@@ -29,7 +43,7 @@ class SwarmOptions(Options):
 @pattern(
     best_for="Gathering ideas, where many cheap passes that build on each other find more than one long one.",
     trade_off="Nobody steers, so notes repeat and drift.",
-    guide=guides.SWARM,
+    guide=GUIDE,
     agents=[Agent(name="Member", instructions="You work on a task with others, through short notes.")],
 )
 async def swarm(run: Run, options: SwarmOptions) -> Outcome:

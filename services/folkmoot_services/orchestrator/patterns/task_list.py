@@ -2,17 +2,36 @@ from typing import Any
 
 from pydantic import Field
 
-from folkmoot import Agent, Options, Outcome, Run, StepError, pattern, roster, schemas
+from folkmoot import Agent, Guide, Options, Outcome, Run, StepError, pattern, roster, schemas
 from folkmoot.teamwork.plans.planning import make_plan
 from folkmoot.teamwork.plans.reports import give_up, naming_gaps
 from folkmoot.teamwork.plans.shared_list import ANYONE, SharedList
-from folkmoot_services.orchestrator import guides
 
 PLAN = (
     f"Write the team's task list. Set `agent` to {ANYONE} unless a task needs one teammate. Your teammates:"
 )
 FOLLOW_UP = "List no tasks if the goal is met. Otherwise list only what is still missing. Your teammates:"
 CONCLUDE = "Write the final answer to the goal from these results. Say so where something is missing."
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Lead -- adds --> List[(Task list)]
+      List <-- claims, completes --> Analyst & Builder & Checker
+      Analyst -. mail .-> Builder
+      List --> Join[Lead] --> Output
+    """,
+    prompts=[
+        "Prepare the launch of a bakery's online shop",
+        "Get a small open-source library ready for its first release",
+    ],
+    references=[
+        (
+            "How we built our multi-agent research system",
+            "https://www.anthropic.com/engineering/multi-agent-research-system",
+        )
+    ],
+)
 
 
 class TaskListOptions(Options):
@@ -24,7 +43,7 @@ class TaskListOptions(Options):
 @pattern(
     best_for="Many tasks of uneven size, for teammates who can mostly stand in for each other.",
     trade_off="Whoever is free takes the next task, not whoever is best at it.",
-    guide=guides.TASK_LIST,
+    guide=GUIDE,
     agents=[
         Agent(name="Analyst", instructions="You work out facts and options, and say what is uncertain."),
         Agent(name="Builder", instructions="You produce what is asked for, complete and ready to use."),

@@ -2,16 +2,25 @@ from typing import Literal
 
 from pydantic import Field
 
-from folkmoot import Agent, Failure, InvalidInput, Outcome, Run, Team, pattern
+from folkmoot import Agent, Failure, Guide, InvalidInput, Outcome, Run, Team, pattern
 from folkmoot.teamwork.choices.answers import ANSWER_FORMAT
 from folkmoot.teamwork.choices.polls import poll
 from folkmoot.teamwork.choices.stopping import StoppingOptions
 from folkmoot.teamwork.members import members
 from folkmoot.teamwork.prompts import under
-from folkmoot_services.orchestrator import guides
 
 DECIDE = f"The decision is yours. Weigh their reasons, not their number, and say why. {ANSWER_FORMAT}"
 AUTHORITY = Agent(name="Authority", instructions="You hear your advisers, and make the final decision.")
+
+GUIDE = Guide(
+    diagram="""
+    flowchart LR
+      Task --> Analyst & Sceptic & Pragmatist --> Count{Count} --> Output
+      Count -.-> Authority -.-> Output
+    """,
+    prompts=["A shirt costs 40 after a discount of a fifth. What did it cost before?", "Is 221 prime?"],
+    references=[("More Agents Is All You Need", "https://arxiv.org/abs/2402.05120")],
+)
 
 
 class VoteOptions(StoppingOptions):
@@ -38,7 +47,7 @@ class VoteOptions(StoppingOptions):
 @pattern(
     best_for="Questions with one short answer, where independent agents seldom make the same mistake.",
     trade_off="It cannot weigh open-ended work, and voters on one model share its blind spots.",
-    guide=guides.VOTE,
+    guide=GUIDE,
     agents=[
         Agent(name="Analyst", instructions="Work the answer out step by step, briefly."),
         Agent(name="Sceptic", instructions="Look for the trap in the question, then answer it briefly."),
