@@ -4,11 +4,12 @@ A table stands under `<!-- table NAME -->`. Its rows and its first columns come 
 column is written in the page, and is kept by the name that begins each row.
 """
 
+import dataclasses
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import click
 from pydantic import BaseModel
@@ -16,20 +17,33 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from folkmoot.config.operator import Config
+from folkmoot.config.settings import Settings
 from folkmoot.config.tokens import Token
+from folkmoot.contract.events import Event
+from folkmoot.contract.replies import Row
+from folkmoot.contract.verbs import VERBS
 from folkmoot.models.types import ModelSpec
 from folkmoot.task import Task
 from folkmoot.team import Agent, Hook, JudgeSettings, Limits, Team
+from folkmoot.teamwork.graphs.spec import Edge, Node
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.tools.a2a_spec import A2aAgent
 from folkmoot.tools.info import ToolRule
 from folkmoot.tools.mcp_spec import McpServer
 from folkmoot_services import cli
+from folkmoot_services.gateway.site import Site
 
-DOCS = Path(__file__).parents[1] / "docs"
-_A_TASKS = (Task, Team, Agent, JudgeSettings, Limits, Hook)
+ROOT = Path(__file__).parents[1]
+_A_TASKS = (Task, Team, Agent, JudgeSettings, Limits, Hook, Node, Edge)
 _THE_OPERATORS = (Config, ModelSpec, McpServer, A2aAgent, ToolRule, Token)
 FORMS: dict[str, type[BaseModel]] = {form.__name__: form for form in (*_A_TASKS, *_THE_OPERATORS)}
+_SITE = {
+    "host": "FOLKMOOT_HTTP_HOST",
+    "port": "FOLKMOOT_HTTP_PORT",
+    "urls": "FOLKMOOT_HTTP_URL",
+    "trace_url": "FOLKMOOT_TRACE_URL",
+}
+_KNOWN_SHAPES = {Task: "[A task](#the-task)", Row: "[A row](#a-runs-row)"}
 MARKED = re.compile(r"^<!-- table (\w+) -->\n\n((?:\|.*\n)*)", re.MULTILINE)
 
 
@@ -43,15 +57,16 @@ def rewritten(page: str) -> str:
 
 
 def _table(name: str) -> Table:
-    if name == "commands":
-        return Table(["Command", "Does"], list(_commands()))
+    if name in LISTINGS:
+        header, rows_of = LISTINGS[name]
+        return Table(header, list(rows_of()))
     form = FORMS.get(name) or known_patterns()[name].options
     if form is None:
         raise LookupError(f"the pattern {name} has no options")
     schemas = form.model_json_schema()
     properties = schemas.get("properties") or schemas["$defs"][form.__name__]["properties"]
     rows = [
-        [f"`{key}`", _default(field), _meaning(field, properties[key])]
+        [f"`{field.alias or key}`", _default(field), _meaning(field, properties[field.alias or key])]
         for key, field in form.model_fields.items()
     ]
     return Table(["Field" if name in FORMS else "Option", "Default", "Meaning"], rows)
@@ -67,6 +82,58 @@ def _commands() -> Iterator[list[str]]:
         else:
             arguments = [piece.replace("|", ",") for piece in command.collect_usage_pieces(context)[1:]]
         yield [f"`{' '.join([name, *arguments])}`", about]
+
+
+def _variables(settings: type, variable: Callable[[str], str]) -> Iterator[list[str]]:
+    for field in dataclasses.fields(settings):
+        default = f"`{field.default}`" if isinstance(field.default, str | int | float) else ""
+        yield [f"`{variable(field.name)}`", default, get_args(field.type)[1]]
+
+
+def _compose_variables() -> Iterator[list[str]]:
+    """Those that only the compose file reads."""
+    found = re.findall(
+        r"\$\{(FOLKMOOT_\w+_(?:PORT|IMAGE)):-([^}]+)\}", (ROOT / "docker-compose.yml").read_text()
+    )
+    for name, default in sorted(set(found), key=lambda pair: (pair[0].endswith("IMAGE"), pair)):
+        yield [f"`{name}`", f"`{default}`"]
+
+
+def _verbs() -> Iterator[list[str]]:
+    for name, verb in VERBS.items():
+        yield [f"`{name}`", verb.summary, _shape(verb.request), _shape(verb.reply)]
+
+
+def _shape(model: type[BaseModel]) -> str:
+    known = [shape for shape in _KNOWN_SHAPES if issubclass(model, shape)]
+    own = _fields(model, but=[key for shape in known for key in shape.model_fields])
+    return ", ".join([*(_KNOWN_SHAPES[shape] for shape in known), *own])
+
+
+def _events() -> Iterator[list[str]]:
+    for event in get_args(Event):
+        further = ", ".join(_fields(event, but=("type", "run", "step", "agent", "seq", "at")))
+        for name in get_args(event.model_fields["type"].annotation):
+            yield [f"`{name}`", "yes" if "seq" in event.model_fields else "no", further]
+
+
+def _fields(model: type[BaseModel], but: Iterable[str]) -> list[str]:
+    """The required ones first."""
+    fields = {key: field for key, field in model.model_fields.items() if key not in but}
+    return [f"`{key}`" for key in sorted(fields, key=lambda key: not fields[key].is_required())]
+
+
+LISTINGS: dict[str, tuple[list[str], Callable[[], Iterator[list[str]]]]] = {
+    "commands": (["Command", "Does"], _commands),
+    "verbs": (["Verb", "Does", "Request", "Reply"], _verbs),
+    "events": (["`type`", "Journaled", "Further fields"], _events),
+    "compose": (["Variable", "Default"], _compose_variables),
+    "Site": (["Variable", "Default", "Meaning"], lambda: _variables(Site, _SITE.__getitem__)),
+    "Settings": (
+        ["Variable", "Default", "Meaning"],
+        lambda: _variables(Settings, lambda name: f"FOLKMOOT_{name.upper()}"),
+    ),
+}
 
 
 def _default(field: FieldInfo) -> str:
@@ -113,5 +180,5 @@ def _line(cells: list[str]) -> str:
 
 
 if __name__ == "__main__":
-    for file in DOCS.rglob("*.md"):
+    for file in (ROOT / "docs").rglob("*.md"):
         file.write_text(rewritten(file.read_text()))

@@ -102,7 +102,7 @@ async def _serve(settings: Settings, node: Node | None, names: list[str], with_g
             return await gateway.readiness.trouble() if gateway else "starting" if with_gateway else None
 
         if settings.health_port:
-            await stack.enter_async_context(_health(trouble, settings.health_port))
+            await stack.enter_async_context(_health(trouble, settings.health_host, settings.health_port))
         if node:
             await _start(node, names, stack)
             ready["model"] = node.config.default_model
@@ -142,7 +142,9 @@ async def _warn_unless_durable(node: Node) -> None:
 
 
 @asynccontextmanager
-async def _health(find_trouble: Callable[[], Awaitable[str | None]], port: int) -> AsyncIterator[None]:
+async def _health(
+    find_trouble: Callable[[], Awaitable[str | None]], host: str, port: int
+) -> AsyncIterator[None]:
     from aiohttp import web
 
     async def alive(_: web.Request) -> web.Response:
@@ -158,7 +160,7 @@ async def _health(find_trouble: Callable[[], Awaitable[str | None]], port: int) 
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, env("FOLKMOOT_HEALTH_HOST") or "127.0.0.1", port).start()
+            await web.TCPSite(runner, host, port).start()
         except OSError as error:
             raise InvalidInput(f"FOLKMOOT_HEALTH_PORT: {error.strerror}. Choose another port") from None
         yield

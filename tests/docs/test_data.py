@@ -3,18 +3,23 @@
 import json
 
 import pytest
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 from ruamel.yaml import YAML
 
 from folkmoot import codec
 from folkmoot.config.operator import Config, load_config, load_team, load_tokens
 from folkmoot.config.settings import Settings
-from folkmoot.contract.events import Asked
+from folkmoot.contract.events import Asked, Event
 from folkmoot.factcheck.evidence import Evidence
+from folkmoot.journal.entries import to_entry
+from folkmoot.journal.events import to_event
 from folkmoot.resolving.resolver import Resolver
 from folkmoot.task import Result, Task
 from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.validation import parse
 from tests.docs.pages import examples
+from tests.journals.recordings import RECORDED, packed_entries
 
 
 @pytest.mark.parametrize("block", examples("yaml"), ids=str)
@@ -45,3 +50,11 @@ def test_json_is_of_a_kind_that_the_product_reads_or_writes(block):
             assert Evidence(**other) and set(Evidence._fields) - set(value) == {"supports"}
         case _:
             pytest.fail("no check knows this kind of JSON")
+
+
+def test_the_models_that_the_table_of_events_comes_from_have_every_field_of_real_events():
+    read = TypeAdapter(Event).validate_json
+    entries = [to_entry(codec.unpack(packed)) for path in RECORDED for packed in packed_entries(path)]
+    events = [to_event("run", 0, entry) for entry in entries]
+    missing = {(event["type"], *event.keys() - read(to_json(event)).model_fields_set) for event in events}
+    assert missing == {(event["type"],) for event in events} != set()

@@ -1,18 +1,14 @@
 """What the pages say, held against each other and against the code."""
 
-import dataclasses
 import re
 import shlex
 
 import click
 import pytest
 
-from folkmoot.config.settings import Settings
-from folkmoot.contract.verbs import VERBS
 from folkmoot.models.names import KEY_VARIABLES
-from folkmoot.task import Task
 from folkmoot_services import cli
-from scripts.reference_tables import FORMS, MARKED, rewritten
+from scripts.reference_tables import FORMS, LISTINGS, MARKED, rewritten
 from tests.docs.pages import BLOCKS, PAGES, ROOT, manual, name_of, prose
 from tests.patterns.built_in import BUILT_IN
 
@@ -22,10 +18,6 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 def anchors(page):
     headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
-
-
-def row_of(word, text):
-    return next(line for line in text.splitlines() if line.startswith("|") and word in line.split("|")[1])
 
 
 @every_page
@@ -53,7 +45,7 @@ def test_the_reference_tables_are_those_of_the_models(page):
 def test_every_model_and_every_patterns_options_have_a_table():
     tables = {name for page in PAGES for name, _ in MARKED.findall(page.read_text())}
     with_options = {name for name, pattern in BUILT_IN.items() if pattern.options}
-    assert {*FORMS, *with_options, "fact_check", "commands"} - tables == set()
+    assert {*FORMS, *LISTINGS, *with_options, "fact_check"} - tables == set()
 
 
 def test_a_table_gains_and_loses_rows_and_keeps_its_own_column():
@@ -65,28 +57,19 @@ def test_a_table_gains_and_loses_rows_and_keeps_its_own_column():
     assert rounds.startswith("| `rounds` | `3` |") and rounds.endswith("| Mine |")
 
 
-def test_every_variable_that_the_code_reads_is_in_the_manual_with_its_default():
+def test_the_manual_names_every_variable_that_the_code_reads_and_its_tables_no_other():
     source = "".join(
         file.read_text() for top in ("shared", "services") for file in (ROOT / top).rglob("*.py")
     )
     read = set(re.findall(r"\b(?:env|number|secret)\(\s*\"(FOLKMOOT_\w+)\"", source))
     pages = "".join(page.read_text() for page in PAGES)
     assert read and [name for name in read if f"`{name}`" not in pages] == []
-    for field in dataclasses.fields(Settings):
-        if isinstance(field.default, int | float):
-            assert f"| {field.default} |" in row_of(f"FOLKMOOT_{field.name.upper()}", manual("deploying.md"))
+    listed = {row[0].strip("`") for table in ("Settings", "Site") for row in LISTINGS[table][1]()}
+    assert listed - read == {"FOLKMOOT_NATS_URL", "FOLKMOOT_REDIS_URL"}  # whose names are put together
 
 
 def test_every_provider_that_a_task_may_name_is_in_the_manual():
     assert [name for name in KEY_VARIABLES if f"`{name}`" not in manual("models.md")] == []
-
-
-@pytest.mark.parametrize("verb", VERBS)
-def test_a_verbs_row_names_the_fields_of_its_request(verb):
-    verbs = manual("nats.md").partition("## Verbs")[2]
-    row = row_of(f"`{verb}`", verbs) + row_of("`feedback`", verbs) * (verb == "signal")
-    named = {*re.findall(r"`(\w+)`", row), *(Task.model_fields if "| A task" in row else ())}
-    assert set(VERBS[verb].request.model_fields) - named == set()
 
 
 @every_page

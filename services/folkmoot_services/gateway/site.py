@@ -4,7 +4,7 @@ import errno
 import ipaddress
 import socket
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
 from folkmoot.config.settings import env, number
@@ -23,10 +23,12 @@ def is_loopback(host: str) -> bool:
 
 @dataclass(frozen=True)
 class Site:
-    host: str = "127.0.0.1"
-    port: int | None = None  # none was chosen, so any will do if the default is taken
-    urls: tuple[str, ...] = ()  # as browsers write an origin
-    trace_url: str | None = None
+    host: Annotated[str, "The address to listen on."] = "127.0.0.1"
+    port: Annotated[int | None, f"Default: {DEFAULT_PORT}, or on loopback a free one if that is taken."] = (
+        None
+    )
+    urls: Annotated[tuple[str, ...], "The addresses by which callers reach it."] = ()  # each as an origin
+    trace_url: Annotated[str | None, "The console's link to a trace, with `{trace_id}` in it."] = None
 
     @classmethod
     def from_env(cls) -> Self:

@@ -4,6 +4,7 @@ import math
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 from platformdirs import user_data_path
 
@@ -54,18 +55,23 @@ def number(name: str, default: float, least: float) -> float:
 
 @dataclass(frozen=True)
 class Settings:
-    nats_url: str | None = field(default=None, repr=False)
-    redis_url: str | None = field(default=None, repr=False)
-    model: str | None = None
-    model_url: str | None = field(default=None, repr=False)
-    config: Path | None = None
-    data_dir: Path = field(default_factory=lambda: user_data_path("folkmoot"))
-    lease_s: float = 4
-    concurrency: int = 1024
-    max_runs: int = 1000
-    grace_s: float = 25
-    health_port: int | None = None
-    nats_replicas: int | None = None
+    """Each field is the variable `FOLKMOOT_<NAME>`, with the words that the manual's table gives it."""
+
+    nats_url: Annotated[str | None, "One server, or several with commas."] = field(default=None, repr=False)
+    redis_url: Annotated[str | None, "For all services but the gateway."] = field(default=None, repr=False)
+    model: Annotated[str | None, "The default model, in place of the file's `default_model`."] = None
+    model_url: Annotated[str | None, "Its OpenAI-compatible server."] = field(default=None, repr=False)
+    config: Annotated[Path | None, "The operator's file. Default: `folkmoot.yaml`, if it exists."] = None
+    data_dir: Annotated[Path, "The local stack's data and logs. Default: the user's data folder."] = field(
+        default_factory=lambda: user_data_path("folkmoot")
+    )
+    lease_s: Annotated[float, "How long a silent process keeps its work."] = 4
+    concurrency: Annotated[int, "Steps at once in each worker, judge or blackboard."] = 1024
+    max_runs: Annotated[int, "Runs at once in each orchestrator. Others wait, by priority."] = 1000
+    grace_s: Annotated[float, "How long a stopping process may take to finish its steps."] = 25
+    health_port: Annotated[int | None, "Serves the health checks."] = None
+    health_host: Annotated[str, "Their address. `0.0.0.0` lets a probe in from outside."] = "127.0.0.1"
+    nats_replicas: Annotated[int | None, "Of streams not yet made. Default: 3 on a cluster, else 1."] = None
 
     @classmethod
     def from_env(cls) -> "Settings":
@@ -82,5 +88,6 @@ class Settings:
             max_runs=int(number("FOLKMOOT_MAX_RUNS", cls.max_runs, 1)),
             grace_s=number("FOLKMOOT_GRACE_S", cls.grace_s, 0),
             health_port=int(number("FOLKMOOT_HEALTH_PORT", 0, 0)) or None,
+            health_host=env("FOLKMOOT_HEALTH_HOST") or cls.health_host,
             nats_replicas=int(number("FOLKMOOT_NATS_REPLICAS", 0, 0)) or None,
         )

@@ -11,14 +11,17 @@ Body = dict[str, Any]
 
 class Question(BaseModel):
     id: str
-    kind: str = Field(description="Such as `question` or `approval`.")
+    kind: str = Field(description="Such as `question`, `approval` or `key`.")
     agent: str | None
+    team: list[str] = Field([], description="The nested teams around it.")
     text: str
     choices: list[str] | None = None
     tool: str | None = None
     arguments: Body | None = None
     default: Any = None
     expires_at: float | None = None
+    key: str | None = Field(None, description="The name of the caller's key that is asked for.")
+    handle: str | None = Field(None, description="By which workers ask for that key.")
 
 
 class _Live(BaseModel):
@@ -37,6 +40,7 @@ class RunStarted(_Journaled):
     pattern: str
     agents: list[str]
     input: Any
+    documents: list[str] = Field(description="Their names.")
     priority: PriorityName
     labels: dict[str, str]
     trace_id: str
@@ -44,25 +48,38 @@ class RunStarted(_Journaled):
     team_name: str | None = Field(description="If the team is one of the operator's, as it is.")
 
 
-class StepStarted(_Journaled):
-    type: Literal["step_started"]
-    attempt: int
+class _InATurn(_Journaled):
     kind: str
     team: list[str] = Field(description="The nested teams around it.")
+    turn: str | None = Field(description="An id that the calls of one agent's turn share.")
+
+
+class StepStarted(_InATurn):
+    type: Literal["step_started"]
+    attempt: int
+    queued_at: float
     model: str | None
     tool: str | None
     arguments: Any
+    op: str | None = Field(description="What the judge or the board is to do.")
+    structured: bool = Field(description="The reply has to meet a schema.")
 
 
-class StepEnded(_Journaled):
-    """A kept step is one that a fork or a retry took over."""
-
-    type: Literal["step_finished", "step_kept"]
+class StepFinished(_Journaled):
+    type: Literal["step_finished"]
+    attempt: int
     kind: str
     output: Body | None
     error: Failure | None
-    attempt: int | None = None
-    usage: Body | None = None
+    usage: Body | None
+
+
+class StepKept(_InATurn):
+    """A fork or a retry took it over."""
+
+    type: Literal["step_kept"]
+    output: Body | None
+    error: Failure | None
 
 
 class StepLost(_Journaled):
@@ -81,9 +98,12 @@ class Asked(Question, _Journaled):
 
 class Answered(_Journaled):
     type: Literal["answer"]
-    how: str
+    how: Literal["answered", "expired", "withdrawn"]
     answer: Any = None
+    arguments: Body | None = Field(None, description="Of an approved call, if the person edited them.")
+    reason: str | None = None
     by: str | None = None
+    key: str | None = Field(None, description="That its sender gave.")
 
 
 class Signalled(_Journaled):
@@ -94,8 +114,12 @@ class Signalled(_Journaled):
 
 
 class Mark(_Journaled):
-    type: Literal["timer_fired", "cancel_requested", "limit_reached"]
-    limit: str | None = None
+    type: Literal["timer_fired", "cancel_requested"]
+
+
+class LimitReached(_Journaled):
+    type: Literal["limit_reached"]
+    limit: str
 
 
 class RunEnded(_Journaled):
@@ -118,13 +142,15 @@ class StatusChanged(_Live):
 Event = (
     RunStarted
     | StepStarted
-    | StepEnded
+    | StepFinished
+    | StepKept
     | StepLost
     | StepsDropped
     | Asked
     | Answered
     | Signalled
     | Mark
+    | LimitReached
     | RunEnded
     | Streamed
     | StatusChanged

@@ -52,6 +52,7 @@ class Row(Named):
     stop_reason: str | None = None
     usage: Usage | None = None
     retried_as: str | None = None
+    later_labels: list[tuple[str, str]] = Field([], description="Added by batches that reused it.")
 
 
 class Run(Row):

@@ -45,17 +45,17 @@ NodeName = Annotated[Name, AfterValidator(_is_a_variable)]
 
 
 class Node(Form):
-    agent: Name | None = Field(None, description="One of the roster.")
-    team: Name | None = Field(None, description="One of the roster that is a team.")
-    tool: Reference | None = None
-    person: str | None = Field(None, min_length=1, description="A question.")
-    prompt: str | None = Field(None, description="What to do at this node.")
-    shape: dict[str, Any] | None = Field(None, alias="schema", description="Of its answer.")
-    sees: Names | None = Field(None, description="Nodes and `input`. Default: `input` and what led here.")
-    arguments: dict[str, Any] | None = Field(None, description="Each text is an expression.")
-    choices: list[str] | None = Field(None, min_length=1)
-    timeout_s: float | None = Field(None, gt=0)
-    default: Any = None
+    agent: Name | None = Field(None, description="An agent of the roster.")
+    team: Name | None = Field(None, description="An agent of the roster that is a team.")
+    tool: Reference | None = Field(None, description="A tool to call, with no model.")
+    person: str | None = Field(None, min_length=1, description="A question for a person.")
+    prompt: str | None = Field(None, description="What the agent or team is to do here.")
+    shape: dict[str, Any] | None = Field(None, alias="schema", description="A JSON schema for its answer.")
+    sees: Names | None = Field(None, description="The nodes to show it, and `input`.")
+    arguments: dict[str, Any] | None = Field(None, description="The tool's. Each text is an expression.")
+    choices: list[str] | None = Field(None, min_length=1, description="What the person may answer.")
+    timeout_s: float | None = Field(None, gt=0, description="How long the person has to answer.")
+    default: Any = Field(None, description="The answer once that time is over.")
     for_each: Expression | None = Field(None, description="A list. The node runs once for each `item`.")
     concurrency: int | None = Field(None, gt=0, description="Items in work at once. Default: all.")
     max_failures: int = Field(0, ge=0, description="The node fails if more items than this do.")
@@ -81,8 +81,8 @@ class Node(Form):
 
 
 class Edge(Form):
-    sources: Names = Field(alias="from", min_length=1, max_length=MAX_NODES)
-    targets: Names = Field(alias="to", min_length=1, max_length=MAX_NODES)
+    sources: Names = Field(alias="from", min_length=1, max_length=MAX_NODES, description="A node, or a list.")
+    targets: Names = Field(alias="to", min_length=1, max_length=MAX_NODES, description="A node, or a list.")
     when: Expression | None = Field(None, description="A condition. Default: always.")
     max_loops: int | None = Field(None, gt=0, le=1000, description="How often it may lead back.")
     on_error: bool = Field(False, description="It is taken when its node fails, and only then.")
