@@ -1,16 +1,15 @@
 """One stack for all examples, and a folder with the files that the manual takes a reader to have."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
 from tests.docs.pages import ROOT
+from tests.docs.terminal import ACTIVATED
 from tests.support.gateway import start_gateway
 from tests.support.model_server import ModelServer, Reply, schema_of
 from tests.support.outsider import Outsider, until
@@ -49,7 +48,7 @@ class Reader:
             "FOLKMOOT_REDIS_URL": stack.redis.url,
             "FOLKMOOT_DATA_DIR": str(folder / "data"),
             "CURL_HOME": str(folder),
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "PATH": ACTIVATED,
         }
 
     def addressed(self, text):

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md"), *ROOT.glob("examples/*/README.md")])
 FENCED = re.compile(r"^(?:<!-- ([^\n]*) -->\n)? *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 # What would install something, reach another machine, or never end.
 OUT_OF_REACH = re.compile(
@@ -49,9 +49,8 @@ class Block:
 
 def blocks_of(page):
     text = page.read_text()
-    unmarked = "not run: it is a benchmark" if page.name == "performance.md" else ""
     return [
-        Block(page, text.count("\n", 0, found.start(3)), found[1] or unmarked, found[2], found[3])
+        Block(page, text.count("\n", 0, found.start(3)), found[1] or "", found[2], found[3])
         for found in FENCED.finditer(text)
     ]
 

@@ -40,6 +40,18 @@ def a_batch(reader):
     reader.client.status(reader.client.submit(ASKING, labels={"job": "may"}), "waiting")
 
 
+def made_up_problems(reader):
+    """In the form of GSM8K's files, which are not in the repository."""
+    problems, solved = [], []
+    for n in range(3):
+        question, solution = f"What is {n} plus 2?", f"{n} + 2 = {n + 2}\nA: {n + 2}"
+        problems.append({"question": question, "answer": f"Add them.\n#### {n + 2}"})
+        right, wrong = {"is_correct": True, "solution": solution}, {"is_correct": False, "solution": "A: 9"}
+        solved.append({"question": question, "ground_truth": solution, "a": wrong, "b": right, "c": right})
+    for name, rows in {"gsm8k-questions": problems, "example_model_solutions": solved}.items():
+        (reader.folder / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+
 def a_parked_run(reader):
     a_question(reader)
     with reader.stack.store() as store:

@@ -33,7 +33,7 @@ def test_shell(block, reader):
     text = reader.addressed(block.text)
     if block.mark:
         scene = re.fullmatch(r"(?:each line, )?given (.+)", block.mark)[1]
-        for word, real in (getattr(scenes, scene.replace(" ", "_"))(reader) or {}).items():
+        for word, real in (getattr(scenes, re.sub("[ -]", "_", scene))(reader) or {}).items():
             text = text.replace(word, real)
     reader.run("bash", "-e", "-o", "pipefail", "-c", text)
 

@@ -86,6 +86,13 @@ def test_a_block_is_run_or_says_why_not(block):
     assert block.is_excused or not block.out_of_reach, "put <!-- not run: REASON --> above it"
 
 
+@pytest.mark.parametrize("block", [b for b in BLOCKS if b.mark.startswith("run by")], ids=str)
+def test_the_suite_that_a_block_names_reads_its_page(block):
+    suite = ROOT / "tests" / block.mark.removeprefix("run by make test-")
+    files = [file for file in suite.iterdir() if file.is_file() and file.name != "test_pages.py"]
+    assert any(name_of(block.page) in file.read_text() for file in files)
+
+
 @pytest.mark.parametrize("block", [b for b in BLOCKS if b.is_excused and b.language == "sh"], ids=str)
 def test_a_block_that_is_not_run_names_real_commands_options_and_files(block):
     words = shlex.split(block.text.replace("\\\n", ""), comments=True)

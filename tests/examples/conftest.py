@@ -11,10 +11,10 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture
-def folkmoot(request, tmp_path):
-    """The command, in a copy of the example that the test's module is named after."""
-    shutil.copytree(EXAMPLES / request.path.stem.removeprefix("test_"), tmp_path, dirs_exist_ok=True)
+def folkmoot(tmp_path):
+    """The command, beside a copy of the examples. Whatever model their pages name is the mock."""
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
     with ModelServer() as model:
-        shell = Shell(tmp_path, model, FOLKMOOT_MODEL="mock", FOLKMOOT_MODEL_URL=model.url)
+        shell = Shell(tmp_path, model, FOLKMOOT_MODEL_URL=model.url, FOLKMOOT_HTTP_PORT="0")
         with contextlib.closing(shell):
             yield shell

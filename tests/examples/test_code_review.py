@@ -1,11 +1,11 @@
 import json
-import os
+import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
+from tests.docs.pages import block_with
+from tests.docs.terminal import typed
 from tests.support.model_server import Reply
 
 pytestmark = pytest.mark.examples
@@ -33,18 +33,20 @@ def test_reviewers_read_the_tracked_files_around_a_diff(folkmoot):
     def git(*arguments):
         return subprocess.check_output(["git", *arguments], cwd=repository, text=True)
 
-    (repository := folkmoot.folder / "my shop").mkdir()
+    repository = folkmoot.folder / "my shop"
+    shutil.copytree(folkmoot.folder / "examples", repository / "examples")
     (repository / "price.py").write_text("def total(items):\n    return sum(items)\n")
     (repository / "cart.py").write_text("print(total([1]))\n")
     git("init", "--quiet")
-    git("add", ".")
+    git("add", "price.py", "cart.py")
+    for message in ("First", "Second"):
+        git("-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", message)
     (repository / "price.py").write_text("def total(items, tax):\n    return sum(items) * tax\n")
     (repository / ".env").write_text("untracked")
 
     folkmoot.model.respond = reviewers
-    activated = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    env = {"REPOSITORY": str(repository), "PATH": activated}
-    review = folkmoot("run", "review", "-", input=git("diff"), env=env).stdout
+    typed(folkmoot, "cd 'my shop'\n" + block_with("examples/code_review/README.md", "folkmoot run"))
+    review = (repository / "review.txt").read_text()
     assert review.count("cart.py:1:print(total([1]))") == 2
     assert review.count("\n2:    return sum(items) * tax") == 2
     assert "untracked" not in review

@@ -1,11 +1,14 @@
 import json
-import re
 
 import pytest
 
+from tests.docs.pages import block_with
+from tests.docs.terminal import Terminal
 from tests.support.model_server import Reply
 
 pytestmark = pytest.mark.examples
+
+PAGE = "examples/support_desk/README.md"
 
 
 def desk(body):
@@ -25,12 +28,14 @@ def desk(body):
 
 def test_a_lost_order_is_handed_on_and_refunded_once_a_person_approves(folkmoot):
     folkmoot.model.respond = desk
-    folkmoot.env["SHOP_SECRET"] = "a long random text"
-    run = folkmoot.start("run", "support", "Order 1002 never came.", "--id", "order", "--json")
-    question = next(found[1] for line in run.stderr if (found := re.search(r"answer order ([\d.]+)", line)))
-    assert "voucher\\" not in json.dumps([request["messages"] for request in folkmoot.model.requests])
-
-    folkmoot("answer", "order", question, "--approve")
-    result = json.loads(run.communicate()[0])
+    blocks = block_with(PAGE, "folkmoot run") + block_with(PAGE, "folkmoot submit")
+    with Terminal(folkmoot, blocks + "folkmoot show order-1002 --json > ../../run.json") as terminal:
+        for _ in ("run", "watch"):
+            terminal.wait_for(r"\[e\]dit: ")
+            assert "voucher\\" not in json.dumps(folkmoot.model.requests[-1]["messages"])
+            terminal.type("y\n")
+            terminal.wait_for("completed")
+        terminal.finish()
+    result = json.loads((folkmoot.folder / "run.json").read_text())["result"]
     assert result["details"]["path"] == ["Reception", "Orders", "Refunds"]
     assert json.loads(result["output"])["usd"] == 60

@@ -3,6 +3,8 @@ import subprocess
 
 import pytest
 
+from tests.docs.pages import block_with
+from tests.docs.terminal import Terminal, swapped, typed
 from tests.security.servers import ShippedNats
 from tests.support.stack import Stack
 
@@ -18,7 +20,7 @@ def triage(body):
 @pytest.fixture
 def tickets(folkmoot):
     """The compiled client, with no more rights than compose gives one."""
-    folder = folkmoot.folder
+    folder = folkmoot.folder / "examples/tickets"
     subprocess.run(
         ["cc", "-Wall", "tickets.c", "-o", "tickets", "-lnats", "-ljansson"], cwd=folder, check=True
     )
@@ -35,7 +37,8 @@ def tickets(folkmoot):
 
 def test_each_of_1000_tickets_is_run_once_and_collected_once(folkmoot, tickets):
     folkmoot.model.respond = triage
-    ten, file = (folkmoot.folder / "tickets.txt").read_bytes(), folkmoot.folder / "may.jsonl"
+    folder = folkmoot.folder / "examples/tickets"
+    ten, file = (folder / "tickets.txt").read_bytes(), folder / "may.jsonl"
     assert tickets("publish", "may", input=ten * 10) == b"100\n"
     tickets("collect", "may", "60")
     file.write_bytes(file.read_bytes() + b'{"id": "may.')  # as a crash would leave it
@@ -47,3 +50,12 @@ def test_each_of_1000_tickets_is_run_once_and_collected_once(folkmoot, tickets):
         (f"may.{n}", "billing" if n % 10 == 5 else "bug") for n in range(1, 1001)
     )
     assert len(folkmoot.model.requests) == 1000
+
+
+def test_the_commands_of_its_page(folkmoot):
+    folkmoot.model.respond, page = triage, "examples/tickets/README.md"
+    with Terminal(folkmoot, block_with(page, "folkmoot up")) as first:
+        address = first.wait_for(r"(FOLKMOOT_NATS_URL=\S+)\s")[1]
+        typed(folkmoot, swapped(block_with(page, "publish"), {"FOLKMOOT_NATS_URL=...": address}))
+    results = (folkmoot.folder / "examples/tickets/may.jsonl").read_text().splitlines()
+    assert [json.loads(line)["status"] for line in results] == ["completed"] * 1000

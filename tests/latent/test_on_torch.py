@@ -1,12 +1,16 @@
 """On a tiny model with random weights: these test the mechanics, and say nothing of quality."""
 
+import contextlib
 import json
 
 import pytest
 
 from folkmoot.models.catalog import Models
 from folkmoot.models.types import Message, ModelCall, ModelError, ModelSpec
+from tests.docs.pages import ROOT, block_with
+from tests.docs.terminal import swapped, typed
 from tests.support.outsider import Outsider
+from tests.support.shell import Shell
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.latent, pytest.mark.timeout(300)]
@@ -129,3 +133,14 @@ def test_on_a_stack_it_is_one_step_within_its_limits(folder, writer, tmp_path):
     ]
     assert stages == [("Planner", 4, 0), ("Critic", 4, 0), ("Solver", 0, 24)]
     assert (stopped["status"], stopped["usage"]["calls"]) == ("exhausted", 0)
+
+
+def test_the_commands_of_the_patterns_page(folder, tmp_path):
+    tiny = {"model": f"local/{folder}", "engine": "transformers", "max_output_tokens": 8}
+    (tmp_path / "folkmoot.yaml").write_text(json.dumps({"models": {"mock": tiny}}))
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    page = "docs/patterns/latent.md"
+    with Stack(tmp_path) as stack, contextlib.closing(Shell(tmp_path, None, **stack.env)) as shell:
+        stack.start("orchestrator agent-worker")
+        assert "completed" in typed(shell, block_with(page, "folkmoot run"))
+        assert "in_latent" in typed(shell, swapped(block_with(page, "compare"), {"--limit 20": "--limit 2"}))
