@@ -21,7 +21,11 @@ FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
     [
         *(target.partition(":")[0] for target in SERVICES.values()),
-        *("folkmoot_services.orchestrator.patterns", "folkmoot.telemetry.export", "folkmoot.models.direct"),
+        *(
+            "folkmoot_services.orchestrator.patterns",
+            "folkmoot.telemetry.export",
+            "folkmoot.models.backends.direct",
+        ),
         *("folkmoot.models.structured", "opentelemetry.exporter.otlp.proto.http.trace_exporter"),
         *("pytest", __name__),  # each child imports the parent's main module again
     ]

@@ -53,7 +53,7 @@ def folder(torch, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def writer(folder):
-    from folkmoot.models.torch_child import Writer
+    from folkmoot.models.backends.local.torch_child import Writer
 
     return Writer(str(folder))
 

@@ -9,7 +9,7 @@ import aiohttp
 import pytest
 from yarl import URL
 
-from folkmoot.models.endpoint import Endpoint, new_connector
+from folkmoot.models.backends.direct.endpoint import Endpoint, new_connector
 from folkmoot.models.types import ModelError
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi"

@@ -6,9 +6,9 @@ import socket
 
 import pytest
 
+from folkmoot.models.backends.hosted.listed_prices import listed_ceiling
 from folkmoot.models.caching import marks_for
 from folkmoot.models.catalog import Models
-from folkmoot.models.listed_prices import listed_ceiling
 from folkmoot.models.pricing import ceiling
 from folkmoot.models.types import Message
 from tests.models.calls import KEY, SPEAKER, TOOLS, ask, failure
@@ -218,7 +218,7 @@ async def test_an_operators_price_keeps_the_listed_cache_ratios(offer, server):
 
 @pytest.mark.parametrize("params", [{}, {"speed": "fast"}])
 def test_no_claude_can_cost_more_than_is_reserved_for_it(params):
-    from folkmoot.models.hosted import litellm
+    from folkmoot.models.backends.hosted import litellm
 
     listed = {name: e for name, e in litellm.model_cost.items() if e.get("litellm_provider") == "anthropic"}
     assert len(listed) > 10

@@ -15,7 +15,7 @@ SMALL = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def child_of(pid=None):
-    (child,) = [p for p in psutil.Process(pid).children() if "local_child.py" in " ".join(p.cmdline())]
+    (child,) = [p for p in psutil.Process(pid).children() if "local/child.py" in " ".join(p.cmdline())]
     return child
 
 

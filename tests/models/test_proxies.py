@@ -5,7 +5,7 @@ import os
 import pytest
 from yarl import URL
 
-from folkmoot.models.proxies import proxy_for
+from folkmoot.models.backends.direct.proxies import proxy_for
 from tests.models.calls import failure
 
 PROXY = "http://ann:hunter2@proxy.test:3128"

@@ -4,7 +4,7 @@ import pytest
 
 from folkmoot import InvalidInput, Team
 from folkmoot.journal.entries import Finished, Started
-from folkmoot.models import local
+from folkmoot.models.backends.local import chat as local
 from folkmoot.models.catalog import Models
 from folkmoot.models.types import Latent, ModelCall, ModelError, ModelSpec
 from folkmoot.telemetry.spans import SpanFold

@@ -29,7 +29,7 @@ LOCAL_AT_ONCE = 2
 class AgentWorker(Worker):
     def __init__(self, node: Node) -> None:
         queues = {"model": Capability(self._call, node.settings.concurrency)} if node.config.models else {}
-        if any(spec.model.startswith("local/") and not spec.url for spec in node.config.models.values()):
+        if any(spec.is_local for spec in node.config.models.values()):
             queues["local"] = Capability(self._call, LOCAL_AT_ONCE)
         queues |= metered_queues(node, "model", self._call)
         super().__init__(node, NAME, queues)

@@ -13,7 +13,8 @@ from folkmoot.config.files import reading
 from folkmoot.config.operator import DEFAULT_FILE
 from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
-from folkmoot.models.names import DEFAULT_LOCAL_MODEL, LOCAL
+from folkmoot.models.names import DEFAULT_LOCAL_MODEL
+from folkmoot.models.types import LOCAL
 from folkmoot_services.local.supervisor import CHOICE_VARIABLE
 
 _BETTER = "set FOLKMOOT_MODEL, for example to openai/gpt-5.4-mini with OPENAI_API_KEY"

@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from folkmoot.config.settings import Settings
-from folkmoot.models.names import LOCAL, open_to_tasks
+from folkmoot.models.names import open_to_tasks
+from folkmoot.models.types import LOCAL
 from folkmoot_services.local.choice import Choice
 from folkmoot_services.local.history import choice_at
 from folkmoot_services.local.home import Home

@@ -40,7 +40,7 @@ class Describer:
         """From the operator's file alone, so that a task need not wait for a worker to be accepted."""
         offered = self._node.config.models
         if spec := offered.get(model) or next((s for s in offered.values() if s.model == model), None):
-            local = spec.model.startswith("local/") and not spec.url
+            local = spec.is_local
             return Description(
                 info=ModelInfo(
                     local=local,

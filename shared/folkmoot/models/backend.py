@@ -1,8 +1,8 @@
-"""What a back end supplies. All else is written once, in `catalog` and the modules that it calls."""
+"""What a back end supplies. All else is written once, in `calling` and the modules that it uses."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, Protocol, TypeVar
 
 from folkmoot.models.keys import Scrubber, param_secrets, public_url, url_secrets
 from folkmoot.models.pricing import Tokens, ceiling, cost_usd
@@ -11,6 +11,30 @@ from folkmoot.models.stream import ReplyStream
 from folkmoot.models.types import ModelCall, ModelError, ModelInfo, ModelSpec
 
 CONNECT_TIMEOUT_S = 5
+
+
+class _Closable(Protocol):
+    def close(self) -> Awaitable[None]: ...
+
+
+C = TypeVar("C", bound=_Closable)
+
+
+class Commons:
+    """What a catalog's models share and it closes: connections, child processes. Never a caller's key."""
+
+    def __init__(self) -> None:
+        self._held: dict[str, Any] = {}
+
+    def once(self, name: str, make: Callable[[], C]) -> C:
+        if name not in self._held:
+            self._held[name] = make()
+        held: C = self._held[name]
+        return held
+
+    async def close(self) -> None:
+        while self._held:
+            await self._held.popitem()[1].close()
 
 
 class Backend(ABC):
@@ -38,9 +62,6 @@ class Backend(ABC):
 
     async def warm(self) -> None:  # noqa: B027  most have nothing to load
         """Get ready for a first request."""
-
-    async def close(self) -> None:  # noqa: B027  most hold nothing of their own
-        """Let go of what `warm` or `send` took."""
 
     def takes_schema(self, call: ModelCall) -> bool:
         """Whether to send the call's schema as `response_format`."""

@@ -8,41 +8,18 @@ from functools import cache
 from importlib.metadata import distribution
 
 from folkmoot.models.keys import key_in, param_secrets, url_secrets
-from folkmoot.models.types import ModelError, ModelSpec
+from folkmoot.models.types import LOCAL, ModelError, ModelSpec
 
-LOCAL = "local/"
 LATENT_EXTRA = "the `latent` extra: pip install 'folkmoot[latent]'"
 DEFAULT_LOCAL_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
 
 # The providers that a task may name: each has a fixed or operator-set address and is opened by a key alone.
 # The rest of litellm's include remote agents, keyless servers and clouds with ambient credentials.
+_NAMED_ALIKE = """ai21 anthropic azure cerebras codestral cohere dashscope deepinfra deepseek fireworks_ai
+    groq minimax mistral moonshot nebius novita nvidia_nim openai openrouter sambanova vercel_ai_gateway
+    volcengine xai zai"""
 KEY_VARIABLES: dict[str, tuple[str, ...]] = {
-    provider: (f"{provider.upper()}_API_KEY",)
-    for provider in (
-        *(
-            "ai21",
-            "anthropic",
-            "azure",
-            "cerebras",
-            "codestral",
-            "cohere",
-            "dashscope",
-            "deepinfra",
-            "deepseek",
-        ),
-        *(
-            "fireworks_ai",
-            "groq",
-            "minimax",
-            "mistral",
-            "moonshot",
-            "nebius",
-            "novita",
-            "nvidia_nim",
-            "openai",
-        ),
-        *("openrouter", "sambanova", "vercel_ai_gateway", "volcengine", "xai", "zai"),
-    )
+    provider: (f"{provider.upper()}_API_KEY",) for provider in _NAMED_ALIKE.split()
 } | {
     "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     "perplexity": ("PERPLEXITYAI_API_KEY", "PERPLEXITY_API_KEY"),
@@ -65,6 +42,12 @@ def open_to_tasks(name: str) -> bool:
     return provider in KEY_VARIABLES and len(name) <= _LONGEST_NAME and bool(_PLAIN_NAME.fullmatch(model))
 
 
+def offered_spec(name: str, offered: Mapping[str, ModelSpec]) -> ModelSpec | None:
+    """By its alias. A local model also goes by its own name."""
+    alike = (spec for spec in offered.values() if spec.is_local and spec.model == name)
+    return offered.get(name) or next(alike, None)
+
+
 def key_name(model: str, offered: Mapping[str, ModelSpec]) -> str | None:
     """Which of a caller's keys may go to this model. A provider's goes to no other address unasked."""
     spec = offered.get(model)
@@ -78,7 +61,7 @@ def needs_servers_key(spec: ModelSpec) -> bool:
     """Through litellm any model may, as it finds credentials of its own."""
     if spec.url:
         return bool(spec.api_key_env or any(url_secrets(spec.url)) or param_secrets(spec.params))
-    return not spec.model.startswith(LOCAL)
+    return not spec.is_local
 
 
 @cache

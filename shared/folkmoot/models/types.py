@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
+LOCAL = "local/"
+
 
 class Message(NamedTuple):
     """One chat message. Its text is in parts, so that the journal can store each part once."""
@@ -59,6 +61,10 @@ class ModelSpec(BaseModel):
     tpm: int | None = Field(None, gt=0, description="Tokens a minute, across all workers.")
     concurrency: int | None = Field(None, gt=0, description="Requests at once, across all workers.")
     fallback: str | None = Field(None, description="The model to turn to while this one fails.")
+
+    @property
+    def is_local(self) -> bool:
+        return self.model.startswith(LOCAL) and not self.url
 
     @property
     def is_metered(self) -> bool:

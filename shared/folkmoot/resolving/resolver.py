@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from folkmoot.config.budgets import Budget
 from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput, within
-from folkmoot.models.names import LOCAL
+from folkmoot.models.names import offered_spec
 from folkmoot.resolving.equipping import Outfitter
 from folkmoot.resolving.roster import cast_roster
 from folkmoot.shipped import FILES, over_shipped
@@ -168,8 +168,7 @@ class Resolver:
             raise InvalidInput("no model is named, and the stack has no FOLKMOOT_MODEL", path, "no_model")
         if config.allow_models is not None and name not in (*config.allow_models, config.default_model):
             raise InvalidInput(unknown("model", name, config.allow_models), path, "unknown_model")
-        local = (spec for spec in config.models.values() if spec.model == name and name.startswith(LOCAL))
-        if (spec := config.models.get(name) or next(local, None)) and spec.embedding != embeds:
+        if (spec := offered_spec(name, config.models)) and spec.embedding != embeds:
             problem = "has no `embedding: true` in the operator's file" if embeds else "makes only embeddings"
             raise InvalidInput(f"the model {name!r} {problem}", path, "unknown_model")
         for used in (name, *config.fallbacks(name)):

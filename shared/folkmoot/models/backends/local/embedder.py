@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.models.backend import Backend
-from folkmoot.models.local_child import weights
-from folkmoot.models.names import LOCAL
+from folkmoot.models.backends.local.child import weights
 from folkmoot.models.request import Json
 from folkmoot.models.stream import ReplyStream
-from folkmoot.models.types import ModelError, ModelInfo, ModelSpec, Price
+from folkmoot.models.types import LOCAL, ModelError, ModelInfo, ModelSpec, Price
 
 MOST_TOKENS = 512
 _FILES = ["onnx/model.onnx", "tokenizer.json", "1_Pooling/config.json"]

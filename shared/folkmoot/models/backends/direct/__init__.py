@@ -10,11 +10,11 @@ from aiohttp.http import RawResponseMessage
 from pydantic_core import from_json, to_json
 from yarl import URL
 
-from folkmoot.models.backend import Backend
-from folkmoot.models.endpoint import Endpoint
+from folkmoot.models.backend import Backend, Commons
+from folkmoot.models.backends.direct.endpoint import Endpoint, new_connector
+from folkmoot.models.backends.direct.proxies import proxy_for
 from folkmoot.models.failures import broken_reply, error_words, refused_request
 from folkmoot.models.keys import basic_credentials, require_key
-from folkmoot.models.proxies import proxy_for
 from folkmoot.models.request import Json, embedding_request
 from folkmoot.models.stream import ReplyStream
 from folkmoot.models.types import ModelError, ModelSpec
@@ -22,6 +22,10 @@ from folkmoot.models.types import ModelError, ModelSpec
 MOST_REPLY_BYTES = 128 * 2**20
 _PATH = "/chat/completions"
 _EMBEDDINGS = "/embeddings"
+
+
+async def open_backend(name: str, spec: ModelSpec, key: str, commons: Commons) -> Backend:
+    return DirectBackend(name, spec, commons.once("connector", new_connector), key)
 
 
 class DirectBackend(Backend):

@@ -1,4 +1,4 @@
-"""Like `local_child`, but on torch and transformers, which can pass hidden states between agents."""
+"""Like `child`, but on torch and transformers, which can pass hidden states between agents."""
 
 import sys
 import time
@@ -9,8 +9,8 @@ import torch
 import transformers
 from tokenizers.decoders import DecodeStream
 
-from folkmoot.models.latent_memory import Alignment, Memory
-from folkmoot.models.local_child import SAMPLING, Json, plain_message, serve
+from folkmoot.models.backends.local.child import SAMPLING, Json, plain_message, serve
+from folkmoot.models.backends.local.latent_memory import Alignment, Memory
 
 _TOKENS_A_READ = 512  # bounds the memory of a long prompt, and the time until a cancel is seen
 _KNOWN = {"model", "messages", "stream", "stream_options", "max_tokens", "latent"}

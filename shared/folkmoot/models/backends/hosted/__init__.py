@@ -1,5 +1,6 @@
 """A `provider/name` model, called through litellm."""
 
+import asyncio
 import os
 import re
 from collections import Counter
@@ -11,19 +12,19 @@ import aiohttp
 import httpx
 import openai
 
-from folkmoot.models.backend import CONNECT_TIMEOUT_S, Backend
-from folkmoot.models.direct import checked_url
+from folkmoot.models.backend import CONNECT_TIMEOUT_S, Backend, Commons
+from folkmoot.models.backends.direct import checked_url
+from folkmoot.models.backends.hosted.listed_prices import listed_ceiling, with_listed_cache_rates
+from folkmoot.models.backends.hosted.litellm_setup import litellm as _litellm
+from folkmoot.models.backends.hosted.litellm_setup import unlogged
+from folkmoot.models.backends.hosted.web_search import can_search, search_fees_usd, searching
 from folkmoot.models.failures import broken_reply, refused_request
 from folkmoot.models.keys import basic_credentials, key_in, require_key
-from folkmoot.models.listed_prices import listed_ceiling, with_listed_cache_rates
-from folkmoot.models.litellm_setup import litellm as _litellm
-from folkmoot.models.litellm_setup import unlogged
 from folkmoot.models.names import KEY_VARIABLES, key_variable, near_match, unknown_model
 from folkmoot.models.pricing import Tokens, ceiling, cost_usd
 from folkmoot.models.request import Json, embedding_request, output_cap
 from folkmoot.models.stream import ReplyStream
 from folkmoot.models.types import ModelCall, ModelError, ModelInfo, ModelSpec
-from folkmoot.models.web_search import can_search, search_fees_usd, searching
 
 litellm: Any = _litellm  # its annotations do not declare what it exports
 
@@ -38,9 +39,12 @@ _TIMEOUT = httpx.Timeout(86_400, connect=CONNECT_TIMEOUT_S)
 _in_use = Counter[str]()  # requests by the caller's key that they carry
 
 
-class HostedBackend(Backend):
-    """Build it in a thread: litellm loads each provider's code on first use."""
+async def open_backend(name: str, spec: ModelSpec, key: str, commons: Commons) -> Backend:
+    """In a thread, since litellm loads each provider's code on first use."""
+    return await asyncio.to_thread(HostedBackend, name, spec, key)
 
+
+class HostedBackend(Backend):
     def __init__(self, name: str, spec: ModelSpec, key: str = "") -> None:
         provider, _, self._name = spec.model.partition("/")
         if not self._name or provider not in litellm.provider_list:

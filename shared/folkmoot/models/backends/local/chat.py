@@ -1,27 +1,28 @@
-"""A `local/` model. It runs in a child process, because mistralrs holds the GIL while it loads."""
+"""A `local/` chat model. It runs in a child process, because mistralrs holds the GIL while it loads."""
 
 import asyncio
 import json
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from folkmoot.models.backend import Backend
-from folkmoot.models.names import LATENT_EXTRA, LOCAL
+from folkmoot.models.backend import Backend, Commons
+from folkmoot.models.names import LATENT_EXTRA
 from folkmoot.models.request import Json, output_cap
 from folkmoot.models.stream import ReplyStream
-from folkmoot.models.types import ModelError, ModelInfo, ModelSpec, Price, Stage
+from folkmoot.models.types import LOCAL, ModelError, ModelInfo, ModelSpec, Price, Stage
 
 DEFAULT_OUTPUT_TOKENS = 512
 _SLOWEST_PROMPT_CHARS_PER_S = 50
 
 
-# -P keeps this folder, with its types.py, off the path.
+# -P keeps the script's folder, or the current one, off the path.
 _CHILDREN = {
-    "mistralrs": ("-P", str(Path(__file__).with_name("local_child.py"))),
-    "transformers": ("-P", "-m", "folkmoot.models.torch_child"),
+    "mistralrs": ("-P", str(Path(__file__).with_name("child.py"))),
+    "transformers": ("-P", "-m", "folkmoot.models.backends.local.torch_child"),
 }
 
 
@@ -109,13 +110,8 @@ class Host:
         return message
 
 
-def hosts_of(model: str) -> dict[str, Host]:
-    """By engine. Each starts only when it is first used."""
-    return {engine: Host(model.removeprefix(LOCAL), engine) for engine in _CHILDREN}
-
-
 class LocalBackend(Backend):
-    def __init__(self, spec: ModelSpec, hosts: dict[str, Host]) -> None:
+    def __init__(self, spec: ModelSpec, commons: Commons) -> None:
         has_torch = bool(find_spec("torch") and find_spec("transformers"))
         engine = spec.engine or ("transformers" if has_torch and not find_spec("mistralrs") else "mistralrs")
         if engine == "transformers" and not has_torch:
@@ -127,16 +123,15 @@ class LocalBackend(Backend):
         super().__init__(spec.model_copy(update={"usd_per_mtok": free}), "local")
         cap = output_cap(spec) or DEFAULT_OUTPUT_TOKENS
         self.info = ModelInfo(local=True, latent=has_torch, tools=False, price=free, max_output_tokens=cap)
-        self._hosts = hosts
-        self._host = hosts[engine]
+        source = spec.model.removeprefix(LOCAL)
+        self._hosts = {  # each starts only when it is first used
+            each: commons.once(f"{each} {source}", partial(Host, source, each)) for each in _CHILDREN
+        }
+        self._host = self._hosts[engine]
 
     async def warm(self) -> None:
         async with self._host.turn:
             await self._host.load()
-
-    async def close(self) -> None:
-        for host in self._hosts.values():
-            await host.close()
 
     async def send(self, body: Json, stream: ReplyStream, headers: dict[str, str]) -> None:
         host = self._hosts["transformers"] if "latent" in body else self._host
