@@ -14,6 +14,15 @@ from folkmoot.errors import InvalidInput
 M = TypeVar("M", bound=BaseModel)
 
 MAX_NESTING = 64
+_KINDS: dict[type, str] = {
+    str: "text",
+    list: "a list",
+    dict: "keys and values",
+    int: "a number",
+    float: "a number",
+    bool: "true or false",
+    type(None): "nothing",
+}
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
@@ -105,6 +114,13 @@ def explain(error: ErrorDetails) -> InvalidInput:
     if error["type"] == "literal_error":
         choices = error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         return InvalidInput(unknown("value", error["input"], choices), path)
+    kind = _KINDS.get(type(error["input"]), type(error["input"]).__name__)
     if error["type"] in ("model_type", "model_attributes_type", "dict_type"):
-        return InvalidInput(f"expected keys and values, not {type(error['input']).__name__}", path)
+        hint = "; put a plain space after the colon" if kind == "text" and ":" in error["input"] else ""
+        return InvalidInput(f"expected keys and values, not {kind}{hint}", path)
+    if error["type"] == "list_type":
+        return InvalidInput(f"expected a list, not {kind}", path)
+    if error["type"] in ("int_parsing", "float_parsing"):
+        number = "a whole number" if error["type"] == "int_parsing" else "a number such as 2.5"
+        return InvalidInput(f"expected {number}, with no unit or comma", path)
     return InvalidInput(error["msg"][0].lower() + error["msg"][1:], path)

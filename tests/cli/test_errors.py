@@ -1,5 +1,6 @@
 """An error says what is wrong, where, and what to do. `local` fails any test that shows a traceback."""
 
+import json
 import socket
 from pathlib import Path
 
@@ -39,6 +40,7 @@ def test_a_wrong_argument(arguments, words):
         ("import json\njson.loads('')", "faulty.py:2: JSONDecodeError"),
         ("\nimport absent", "faulty.py:2: ModuleNotFoundError"),
         ("\ndef (", "(faulty.py, line 2)"),
+        ("raise SystemExit(3)", "faulty.py:1: SystemExit: 3"),
         (None, "Put it beside this file"),
     ],
 )
@@ -47,6 +49,34 @@ def test_a_module_that_cannot_be_imported(code, words):
     if code:
         Path("faulty.py").write_text(code)
     assert words in refusal("validate")
+
+
+def test_what_a_module_prints_stays_out_of_a_commands_output(local):
+    (local.folder / "folkmoot.yaml").write_text("modules: [chatty]")
+    (local.folder / "chatty.py").write_text("print('Hello')")
+    ran = local("validate", "--json")
+    assert (json.loads(ran.stdout)["valid"], ran.stderr) == (True, "Hello\n")
+
+
+@pytest.mark.parametrize("arguments", [["validate"], ["doctor"], ["run", "single", "Hi"]])
+def test_an_operators_file_that_ends_in_yml_is_not_passed_over(arguments):
+    Path("folkmoot.yml").write_text("ceilings: {max_calls: 1}")
+    assert "rename it to folkmoot.yaml" in refusal(*arguments, FOLKMOOT_DATA_DIR="data")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("agents: [A, B]", "agents[0]: expected keys and values, not text"),
+        ("limits:\n  max_calls:5", "put a plain space after the colon"),
+        ("agents: {A: {}}", "agents: expected a list, not keys and values"),
+        ("limits: {max_cost_usd: $2}", "expected a number such as 2.5, with no unit"),
+        ("limits: {max_tokens: 10k}", "expected a whole number, with no unit"),
+    ],
+)
+def test_a_value_of_the_wrong_kind(line, words):
+    Path("team.yaml").write_text(f"pattern: vote\n{line}")
+    assert words in refusal("validate", "team.yaml")
 
 
 def test_the_doctor_finds_a_data_folder_that_cannot_be_used():

@@ -7,6 +7,7 @@ import httpx2
 import pytest
 
 import folkmoot
+from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL
 from folkmoot_services.local.choice import Choice
@@ -113,3 +114,19 @@ def test_a_joiner_never_gets_another_model_silently(capsys):
             asked.check(running, None)
     Choice().check(running, None)
     assert "the model house at http://127.0.0.1:1/v1" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("edited", ["folkmoot.yaml", "team.yaml", "tools.py", "package/more.py"])
+def test_a_joiner_never_gets_an_earlier_team_or_tool_silently(tmp_path, edited):
+    (tmp_path / "package").mkdir()
+    for name in ("team.yaml", "tools.py", "package/more.py", "unrelated.py"):
+        (tmp_path / name).touch()
+    (config := tmp_path / "folkmoot.yaml").write_text("teams: {a: team.yaml}\nmodules: [tools, package]\n")
+    settings = Settings(config=config, model="house")
+    running = Choice.of(settings)
+    (tmp_path / "unrelated.py").write_text("# edited")
+    Choice.of(settings).check(running, None)
+    with (tmp_path / edited).open("a") as file:
+        file.write("# edited")
+    with pytest.raises(InvalidInput, match="an earlier version"):
+        Choice.of(settings).check(running, None)

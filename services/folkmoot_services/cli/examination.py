@@ -2,7 +2,7 @@
 
 from folkmoot.bus.checks import check_streams
 from folkmoot.client.tasks import Client
-from folkmoot.config.operator import DEFAULT_FILE, Config, load_config
+from folkmoot.config.operator import Config, load_config, operators_file
 from folkmoot.config.settings import Settings
 from folkmoot.contract.health import Finding, fault, fine, unchecked, warning
 from folkmoot.errors import FolkmootError, Unavailable
@@ -38,14 +38,13 @@ async def examine_stack() -> list[Finding]:
 
 
 def _file_here(settings: Settings) -> tuple[Config | None, list[Finding]]:
-    path = settings.config or DEFAULT_FILE
-    has_file = bool(settings.config or path.exists())
+    path = None
     try:
-        if has_file:
+        if path := operators_file(settings):
             return check_operators(path, settings), [fine("operator's file here", f"{path} is valid")]
         return load_config(settings), []
     except FolkmootError as error:
-        check = "operator's file here" if has_file else "settings here"
+        check = "operator's file here" if path else "settings here"
         return None, [fault(check, str(error), "Mend it, and check it with `folkmoot validate`.")]
 
 

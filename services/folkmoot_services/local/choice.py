@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import os
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib.util import find_spec
-from typing import Self
+from pathlib import Path
+from typing import Any, Self
 
 from folkmoot.config.credentials import without_credentials
 from folkmoot.config.files import reading
-from folkmoot.config.operator import DEFAULT_FILE
+from folkmoot.config.operator import operators_file
 from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL
@@ -25,20 +28,19 @@ class Choice:
     model: str | None = None
     url: str | None = None
     config: str | None = None
-    digest: str | None = None  # of the operator's file
+    digest: str | None = None  # of the operator's file, and of the teams and modules beside it
     config_has_models: bool = False
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
         """What this process's environment asks for."""
-        path = settings.config or DEFAULT_FILE
-        if not (settings.config or path.exists()):
+        if not (path := operators_file(settings)):
             return cls(settings.model, settings.model_url)
         with reading(path) as content:
-            has_models = isinstance(content, dict) and bool(
-                content.get("default_model") or _chats(content.get("models"))
-            )
-        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+            keys = content if isinstance(content, dict) else {}
+        has_models = bool(keys.get("default_model") or _chats(keys.get("models")))
+        files = filter(os.path.isfile, [path, *_named_in(keys, path.parent)])
+        digest = hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
         return cls(settings.model, settings.model_url, str(path.absolute()), digest, has_models)
 
     @property
@@ -63,8 +65,9 @@ class Choice:
     def check(self, running: Self, model: str | None) -> None:
         """Refuse a running stack that differs from what was asked for. If no model was, name its own."""
         if self.config and self.digest != running.digest:
-            same = "an earlier version of" if self.config == running.config else "no operator's file like"
-            raise _mismatch(f"{same} {self.config}")
+            if self.config == running.config:
+                raise _mismatch(f"an earlier version of {self.config}, or of a team or module that it names")
+            raise _mismatch(f"no operator's file like {self.config}")
         own_default = not (model and model.startswith(LOCAL)) and (self.model or self.url)
         if own_default and (self.model, self.url) != (running.model, running.url):
             raise _mismatch(f"{running._in_words()}, and this environment asks for {self._in_words()}")
@@ -78,6 +81,17 @@ class Choice:
         if not self.model:
             return f"the models of {self.config}" if self.config_has_models else "no model"
         return f"the model {self.model}" + (f" at {without_credentials(self.url)}" if self.url else "")
+
+
+def _named_in(keys: dict[str, Any], folder: Path) -> Iterator[Path]:
+    """The services read these once. The keys have not been checked, as that would run the modules."""
+    teams, modules = keys.get("teams"), keys.get("modules")
+    if isinstance(teams, dict):
+        yield from (folder / team for team in teams.values() if isinstance(team, str))
+    for module in modules if isinstance(modules, list) else [modules]:
+        if isinstance(module, str) and all(map(str.isidentifier, parts := module.split("."))):
+            yield folder.joinpath(*parts).with_suffix(".py")
+            yield from sorted(folder.joinpath(*parts).rglob("*.py"))
 
 
 def _chats(models: object) -> bool:

@@ -75,7 +75,7 @@ def find_scorer(name: str) -> Scorer:
     sys.path.append(str(Path(source).absolute().parent if is_file else Path.cwd()))
     try:
         parts = runpy.run_path(source) if is_file else vars(importlib.import_module(source))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InvalidInput(f"cannot load the scorer {source}: {type(error).__name__}: {error}") from error
     if not callable(function := parts.get(attribute)):
         raise InvalidInput(f"{source} has no function named {attribute!r}")

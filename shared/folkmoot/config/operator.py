@@ -3,6 +3,7 @@
 import importlib
 import sys
 import traceback
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -92,10 +93,17 @@ class Config(Form):
         return chain[1:]
 
 
+def operators_file(settings: Settings) -> Path | None:
+    if settings.config or DEFAULT_FILE.exists():
+        return settings.config or DEFAULT_FILE
+    if (misnamed := DEFAULT_FILE.with_suffix(".yml")).exists():  # its rules would silently not hold
+        raise InvalidInput(f"{misnamed} is not read: rename it to {DEFAULT_FILE}, or set FOLKMOOT_CONFIG")
+    return None
+
+
 def load_config(settings: Settings) -> Config:
     """Read the operator's file, import its modules, and add the default model from the environment."""
-    path = settings.config or DEFAULT_FILE
-    config = _read(path) if settings.config or path.exists() else Config()
+    config = _read(path) if (path := operators_file(settings)) else Config()
     default = config.default_model = settings.model or config.default_model
     if settings.model_url and default in (None, DEFAULT_LOCAL_MODEL):
         raise InvalidInput("FOLKMOOT_MODEL_URL is set; set FOLKMOOT_MODEL to the model's name at that server")
@@ -108,8 +116,7 @@ def load_config(settings: Settings) -> Config:
 
 def load_tokens(settings: Settings) -> dict[str, Token]:
     """The gateway's part of the operator's file. It needs neither the modules nor the teams' files."""
-    path = settings.config or DEFAULT_FILE
-    if not (settings.config or path.exists()):
+    if not (path := operators_file(settings)):
         return {}
     with reading(path) as content:
         config = parse(Config, content | {"teams": {}} if isinstance(content, dict) else content)
@@ -152,8 +159,9 @@ def _read(path: Path) -> Config:
             sys.path.append(str(path.parent.absolute()))
         for index, module in enumerate(config.modules):
             try:
-                importlib.import_module(module)
-            except Exception as error:
+                with redirect_stdout(sys.stderr):  # a command's own output may be JSON
+                    importlib.import_module(module)
+            except (Exception, SystemExit) as error:
                 problem = f"cannot import {module}: {_import_fault(module, error)}"
                 raise InvalidInput(problem, ("modules", index)) from error
         config.redactor()
@@ -167,7 +175,7 @@ def _team_or_file(team: Any, folder: Path, name: str) -> Any:
         raise error.under("teams", name) from None
 
 
-def _import_fault(module: str, error: Exception) -> str:
+def _import_fault(module: str, error: BaseException) -> str:
     """With the line in the user's own module, since no traceback is shown."""
     fault = f"{type(error).__name__}: {error}"
     for frame, line in traceback.walk_tb(error.__traceback__):

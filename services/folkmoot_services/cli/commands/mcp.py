@@ -3,7 +3,7 @@ import sys
 
 import click
 
-from folkmoot.config.operator import DEFAULT_FILE
+from folkmoot.config.operator import operators_file
 from folkmoot.config.settings import Settings
 from folkmoot_services.cli.options import json_option
 from folkmoot_services.cli.printing import print_json
@@ -32,7 +32,7 @@ def command(as_json: bool) -> None:
 def _for_a_host(settings: Settings) -> dict[str, object]:
     """A host has another folder and path, and passes on few variables. Keys and URLs are left out."""
     variables = {"FOLKMOOT_DATA_DIR": str(settings.data_dir.absolute())}
-    if (config := settings.config or DEFAULT_FILE).exists():
+    if config := operators_file(settings):
         variables["FOLKMOOT_CONFIG"] = str(config.absolute())
     if settings.model:
         variables["FOLKMOOT_MODEL"] = settings.model

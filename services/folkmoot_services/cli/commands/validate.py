@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from folkmoot.client.tasks import make_task, pointing_into, team_file
 from folkmoot.config.files import reading
-from folkmoot.config.operator import DEFAULT_FILE, Config, load_config
+from folkmoot.config.operator import DEFAULT_FILE, Config, load_config, operators_file
 from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL, open_to_tasks, unknown_model
@@ -39,9 +39,9 @@ def command(target: str | None, as_json: bool) -> None:
       folkmoot validate review.yaml
     """
     settings = Settings.from_env()
-    if not (target or settings.config or DEFAULT_FILE.exists()):
+    path = team_file(target) if target else operators_file(settings)
+    if not (target or path):
         raise InvalidInput(f"there is no {DEFAULT_FILE} here. Name a file, or write one with `folkmoot init`")
-    path = team_file(target) if target else settings.config or DEFAULT_FILE
     if path and (not target or _is_operators(path)):
         config = check_operators(path, settings)
         # Without URLs and parameters, which can hold secrets.
