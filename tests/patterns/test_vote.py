@@ -43,6 +43,13 @@ def test_weights_count_unless_a_plain_majority_is_asked_for(options, answer):
     )
 
 
+@pytest.mark.parametrize("scale", [1e-12, 0.1, 1e12])
+def test_only_the_ratios_of_the_weights_matter(scale):
+    agents = [{"name": name, "weight": weight * scale} for name, weight in zip("ABC", (1, 2, 3), strict=True)]
+    assert voted("x", "x", "y", agents=agents).stop_reason == "tie"
+    assert voted("x", "y", "y", agents=agents).details["confidence"] == pytest.approx(5 / 6)
+
+
 @pytest.mark.parametrize(("ruling", "settled"), [("go.", ("Go", 1 / 3)), ("Zig", ("Zig", 0))])
 def test_an_authority_may_overrule_the_count(ruling, settled):
     result = voted("Rust", "Rust", "Go", f"Answer: {ruling}", method="authority")

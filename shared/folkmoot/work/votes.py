@@ -30,7 +30,9 @@ def count(ballots: Ballots) -> Count:
     for voter, answer in ballots.answers.items():
         pile = piles.setdefault(match_key(answer), Pile(answer=answer, votes=0, voters=[]))
         pile.voters.append(voter)
-        pile.votes = round(pile.votes + ballots.weights.get(voter, 1), 9)  # 0.1 and 0.2 must tie with 0.3
+    for pile in piles.values():
+        votes = math.fsum(ballots.weights.get(voter, 1) for voter in pile.voters)
+        pile.votes = float(f"{votes:.12g}")  # 0.1 and 0.2 must tie with 0.3
     tally = sorted(piles.values(), key=lambda pile: -pile.votes)
     first = [pile.answer for pile in tally if pile.votes == tally[0].votes]
     confidence = tally[0].votes / math.fsum(pile.votes for pile in tally)

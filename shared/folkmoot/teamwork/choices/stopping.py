@@ -55,7 +55,7 @@ class Standing:
         first, second, *_ = [*heapq.nlargest(2, self._votes.values()), 0.0, 0.0]
         lead, left = first - second, math.fsum(weights)
         for more, weight in enumerate(weights):
-            # A count is rounded to nine places, so a smaller margin may yet be a tie.
+            # A count is rounded, so a smaller margin may yet be a tie.
             if self._cast + more >= self.quorum and (
                 lead - left > 1e-6 or self._is_likely(first + more, second)
             ):
