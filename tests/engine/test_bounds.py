@@ -24,15 +24,21 @@ def test_a_pattern_that_backtracks_for_years_is_given_up_and_others_still_work()
     assert "does not match" in read_structured('"b"', schema, truncated=False)[1]
 
 
+def graph_asking_for(schema):
+    return {"pattern": "graph", "options": {"nodes": {"draft": {"agent": "Writer", "schema": schema}}}}
+
+
 @pytest.mark.parametrize(
     ("team", "input", "refusal"),
     [
         ({"pattern": "single", "output_schema": {"description": "x" * 70_000}}, "Task", "65,536 bytes"),
         ({"pattern": "single", "output_schema": {"patternProperties": {"a": {}}}}, "Task", "propertyNames"),
+        (graph_asking_for({"description": "x" * 70_000}), "Task", "65,536 bytes"),
+        (graph_asking_for({"patternProperties": {"a": {}}}), "Task", "propertyNames"),
         ("map", [0] * 100_001, "100,000 items"),
         ({"pattern": "vote", "agents": [{"name": str(n)} for n in range(1001)]}, "Task", "at most 1000"),
     ],
-    ids=["schema", "patterns", "items", "agents"],
+    ids=["schema", "patterns", "a node's schema", "a node's patterns", "items", "agents"],
 )
 def test_past_a_limit_a_task_is_refused(team, input, refusal):
     with pytest.raises(InvalidInput, match=refusal):

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from folkmoot.errors import InvalidInput, within
-from folkmoot.team import Agent, Name, Names, Reference
+from folkmoot.team import Agent, Name, Names, OutputSchema, Reference
 from folkmoot.validation import Form, unknown
 
 END = "end"
@@ -50,7 +50,7 @@ class Node(Form):
     tool: Reference | None = Field(None, description="A tool to call, with no model.")
     person: str | None = Field(None, min_length=1, description="A question for a person.")
     prompt: str | None = Field(None, description="What the agent or team is to do here.")
-    shape: dict[str, Any] | None = Field(None, alias="schema", description="A JSON schema for its answer.")
+    shape: OutputSchema | None = Field(None, alias="schema", description="A JSON schema for its answer.")
     sees: Names | None = Field(None, description="The nodes to show it, and `input`.")
     arguments: dict[str, Any] | None = Field(None, description="The tool's. Each text is an expression.")
     choices: list[str] | None = Field(None, min_length=1, description="What the person may answer.")
@@ -59,14 +59,6 @@ class Node(Form):
     for_each: Expression | None = Field(None, description="A list. The node runs once for each `item`.")
     concurrency: int | None = Field(None, gt=0, description="Items in work at once. Default: all.")
     max_failures: int = Field(0, ge=0, description="The node fails if more items than this do.")
-
-    @field_validator("shape")
-    @classmethod
-    def _is_a_schema(cls, value: dict[str, Any]) -> dict[str, Any]:
-        from folkmoot.models.structured import check_schema  # jsonschema is slow to import
-
-        check_schema(value)
-        return value
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
