@@ -18,13 +18,17 @@ class InvalidInput(FolkmootError):
     """A task, team, file or setting is wrong. `path` leads to the field, where there is one."""
 
     def __init__(self, message: str, path: tuple[str | int, ...] = (), code: str = "invalid") -> None:
-        where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
+        where = "".join(map(_step_to, path)).lstrip(".")
         super().__init__(code, f"{where}: {message}" if where else message)
         self.problem = message
         self.path = path
 
     def under(self, *path: str | int) -> "InvalidInput":
         return InvalidInput(self.problem, (*path, *self.path), self.code)
+
+
+def _step_to(key: str | int) -> str:
+    return f".{key}" if isinstance(key, str) and key and key.isprintable() else f"[{key!r}]"
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, Discriminator, Field, Tag, WithJ
 from pydantic_core import to_json
 
 from folkmoot.models.key_tickets import Ticket
-from folkmoot.team import Name, Team
+from folkmoot.team import Name, ShortText, Team
 from folkmoot.validation import Form
 
 PriorityName = Literal["critical", "high", "medium", "low", "background"]
@@ -49,7 +49,7 @@ class Exchange(Form):
 
 
 class Document(Form):
-    name: Name
+    name: ShortText
     text: str
 
 
@@ -61,7 +61,7 @@ class Task(Form):
     input: Any = Field(description="Text or any JSON.")
     id: RunId | None = Field(None, description="The same task under the same id is the same run.")
     priority: PriorityName = Field("medium", description="Its place in every queue.")
-    labels: dict[Name, Name] = Field(
+    labels: dict[Name, ShortText] = Field(
         {}, max_length=MOST_LABELS, description="Kept in the result; `list` filters by them."
     )
     budget: Name | None = Field(None, description="One of the operator's budgets, which it spends from.")

@@ -1,10 +1,20 @@
 """A team: who takes part, how they work together, and what they may spend."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import to_json
 
 from folkmoot.validation import Form
@@ -12,7 +22,21 @@ from folkmoot.validation import Form
 MAX_AGENTS = 1000
 MAX_SCHEMA_BYTES = 64 * 1024
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+JOURNALED = {"journaled": True}  # the context of validating a team that a run was accepted with
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def _without_controls(name: str, info: ValidationInfo) -> str:
+    """A name stands in headings, terminals and logs, where such a character would forge or hide a line."""
+    if (found := _CONTROL.search(name)) and info.context is not JOURNALED:
+        raise ValueError(
+            f"a name cannot hold a line break or control character, but {name!r} has {found[0]!r}"
+        )
+    return name
+
+
+ShortText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Name = Annotated[ShortText, AfterValidator(_without_controls)]
 # In Python a tool, a custom agent or a pattern may stand for its name.
 Reference = Annotated[Name, BeforeValidator(lambda value: getattr(value, "name", value))]
 Names = Annotated[
@@ -53,7 +77,7 @@ class Limits(Form):
 
 
 class Agent(Form):
-    name: Name = Field(description="Any display name, unique in its team.")
+    name: Name = Field(description="Any display name on one line, unique in its team.")
     instructions: str = Field("", description="Its system prompt.")
     role: str | None = Field(None, description="A special part in the pattern, such as `controller`.")
     model: Name | None = Field(None, description="Defaults to the team's.")
@@ -146,13 +170,12 @@ class Team(Form):
     @classmethod
     def _names_alone_will_do(cls, value: Any) -> Any:
         if isinstance(value, dict):
-            return {name: approval or {} for name, approval in value.items()}
-        return {getattr(name, "name", name): {} for name in value} if isinstance(value, list) else value
-
-    @property
-    def everyone(self) -> list[Agent]:
-        """Its agents and its guardians."""
-        return [*self.agents, *(hook.guardian for hook in self.hooks if hook.guardian)]
+            return {name: {} if approval is None else approval for name, approval in value.items()}
+        if not isinstance(value, list):
+            return value
+        if any(isinstance(item, dict | list) for item in value):
+            raise ValueError("a list holds only tools' names; for settings, write `refund: {timeout_s: 60}`")
+        return {getattr(name, "name", name): {} for name in value}
 
     @field_validator("agents")
     @classmethod
@@ -161,6 +184,11 @@ class Team(Form):
             if count > 1:
                 raise ValueError(f"{count} agents are named {name!r}; each needs a name of its own")
         return agents
+
+    @property
+    def everyone(self) -> list[Agent]:
+        """Its agents and its guardians."""
+        return [*self.agents, *(hook.guardian for hook in self.hooks if hook.guardian)]
 
     def walk(self) -> Iterator["Team"]:
         """This team and every team nested in it."""

@@ -104,8 +104,8 @@ def check_nesting(value: Any) -> None:
 
 
 def explain(error: ErrorDetails) -> InvalidInput:
-    # Tags of unions are written <like this>, and are no part of the user's document.
-    path = tuple(key for key in error["loc"] if not str(key).startswith("<"))
+    # Tags of unions, written <like this>, and pydantic's mark for a bad key are no part of the document.
+    path = tuple(key for key in error["loc"] if key != "[key]" and not str(key).startswith("<"))
     cause = error.get("ctx", {}).get("error")
     if isinstance(cause, _UnknownKey):
         return InvalidInput(str(cause), (*path, cause.key))

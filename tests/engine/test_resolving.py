@@ -3,8 +3,10 @@ import pytest
 from folkmoot import InvalidInput
 from folkmoot.client.tasks import make_task
 from folkmoot.config.operator import Config
+from folkmoot.journal.entries import to_entry, to_record
 from folkmoot.resolving.resolver import Resolver
 from folkmoot.teamwork.pattern import known_patterns
+from folkmoot.testing import ScriptedModel, rehearse
 from folkmoot.tools.info import ToolInfo
 
 
@@ -36,11 +38,44 @@ def with_tools(*tools):
         ),
         (with_tools("ask_usr"), r"agents\[0\].tools\[0\]: .*did you mean 'ask_user'"),
         (with_tools("A"), "each other's tools"),
+        ({"pattern": "single", "approvals": [{"mail": {"timeout_s": 5}}]}, "approvals: a list holds only"),
+        ({"pattern": "single", "approvals": {"mail": False}}, "approvals.mail: expected keys and values"),
+        ({"pattern": "graph", "options": {"nodes": {"a b": {}}}}, "options.nodes.a b: a node's name"),
     ],
 )
 def test_a_mistake_names_its_field_and_the_near_match(team, message):
     with pytest.raises(InvalidInput, match=message):
         resolve(team)
+
+
+@pytest.mark.parametrize("name", ["a\nb", "a\tb", "a\x00", "\x1b[2Ja", "a\x9bb", "a\u2028b"], ids=ascii)
+def test_no_name_holds_a_control_character_and_neither_does_the_refusal(name):
+    for fields in (
+        {"agents": [{"name": name}]},
+        {"agents": [{"name": "A", "memory": name}]},
+        {"agents": [{"name": "A", "writes": [name]}]},
+        {"agents": [{"name": "A", "specialities": {name: 1}}]},
+        {"hooks": [{"when": "turn", "policy": "p", "guardian": {"name": name}}]},
+        {"board": name},
+        {"model": name},
+        {"options": {"tasks": [{"id": name, "description": "d"}]}},
+    ):
+        with pytest.raises(InvalidInput, match="cannot hold a line break or control character") as refusal:
+            resolve({"pattern": "conversation", **fields})
+        assert refusal.value.message.isprintable()
+
+
+@pytest.mark.parametrize(
+    "name", ["Zo\u00eb\u00a0B.", "\u0645\u06cc\u200c\u0631", "\U0001f469\u200d\U0001f52c"]
+)
+def test_a_name_may_be_in_any_script(name):
+    assert resolve({"pattern": "single", "agents": [{"name": f"{name}\n"}]})[0].agents[0].name == name
+
+
+def test_a_journal_stays_readable_whatever_its_agents_were_named():
+    record = to_record(rehearse("single", "Task", ScriptedModel("Done")).journal[0])
+    record["team"]["agents"][0]["name"] = "a\tb"
+    assert to_entry(record).team.agents[0].name == "a\tb"
 
 
 def test_models_pass_down_from_the_stack_to_the_team_to_its_agents():

@@ -39,7 +39,8 @@ def test_no_name_reply_tool_call_or_error_controls_the_terminal(stack, model, tm
         Reply(HOSTILE, status=400),
     ]
     model.respond = lambda _: replies.pop(0)
-    team = {"pattern": "pipeline", "agents": [{"name": HOSTILE, "tools": ["note"]}, {"name": "Next"}]}
+    name = HOSTILE[HOSTILE.index("\u202e") :]  # the rest is refused in a name
+    team = {"pattern": "pipeline", "agents": [{"name": name, "tools": ["note"]}, {"name": "Next"}]}
     (file := tmp_path / "team.json").write_text(json.dumps(team))
     for arguments in (["run", file, HOSTILE, "--id", "hostile"], ["show", "hostile"], ["ls"]):
         assert_only_text(on_a_terminal(*FOLKMOOT, *arguments, FOLKMOOT_NATS_URL=stack.nats.url_for("client")))

@@ -7,13 +7,13 @@ most once. `Lost` may come between the two, since a stalled worker can wake and 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from folkmoot.config.budgets import Budget
 from folkmoot.errors import NewerFormat
 from folkmoot.models.types import ModelInfo, Spend
 from folkmoot.task import SPACE_LABEL, Document, Exchange, Failure, PriorityName, Result
-from folkmoot.team import Team
+from folkmoot.team import JOURNALED, Team
 from folkmoot.tools.info import ToolInfo
 
 FORMAT = 1  # docs/formats.md says when to raise it
@@ -35,6 +35,10 @@ UNSENT = COOLING, BUDGET, KEY_LOST = "cooling", "budget", "key_lost"
 BASIS = "space"  # as journals spell it; it is not a gateway's space
 
 StepKind = Literal["model", "embed", "judge", "board", "tool", "agent", "person"]
+
+
+# A rule for what people write may be newer than a journal, which must stay readable.
+_AcceptedTeam = Annotated[Team, BeforeValidator(lambda team: Team.model_validate(team, context=JOURNALED))]
 
 
 class Section(NamedTuple):
@@ -115,7 +119,7 @@ class Accepted(BaseModel):
     history: list[Exchange] = []
     priority: PriorityName = "medium"
     labels: dict[str, str] = {}
-    team: Team  # with every default filled in, so that later changes to files and rosters leave it alone
+    team: _AcceptedTeam  # with its defaults filled in, so that changes to files and rosters leave it alone
     team_name: str | None = None  # if it is one of the operator's, as it is
     versions: dict[str, int]  # of each pattern in it
     models: dict[str, ModelInfo] = {}

@@ -17,7 +17,7 @@ from folkmoot.task import PriorityName, RunId, Task, as_text
 from folkmoot.team import Agent, JudgeSettings, Limits, Name, Team
 from folkmoot.teamwork.judge import shape_for
 from folkmoot.teamwork.run import FAILURE_KEYS
-from folkmoot.validation import Form, unknown
+from folkmoot.validation import Form, parse, unknown
 
 
 class _Again(Form):
@@ -112,7 +112,7 @@ def _read(entries: Sequence[Entry], asked: _Again) -> tuple[Accepted, Past, Task
     return (
         parent,
         Past(entries, {name for name, tool in parent.tools.items() if tool.safe}),
-        Task(team=team, budget=asked.budget or budget, keys=asked.keys, **fields),
+        parse(Task, {"team": team, "budget": asked.budget or budget, "keys": asked.keys, **fields}),
     )
 
 
