@@ -32,7 +32,7 @@ async def _fill(rig: Rig, template: str, first: int, last: int) -> None:
         id, text = f"past-{number}", rig.prose.text(200) + f" {RARE}" * (number == 0)
         labels = {"customer": str(number % 100), "region": str(number % 7)}
         run = accepted.model_copy(update={"id": id, "input": text, "labels": labels})
-        _, epoch = await journals.accept(run, id, "filler", 10**9, 10**9)
+        _, epoch = await journals.accept(run, id, holder="filler", most_waiting=10**9, most_a_minute=10**9)
         status = "failed" if number % 10 == 0 else "completed"
         result = ended.result.model_copy(update={"id": id, "status": status, "output": rig.prose.text(400)})
         await journals.finish(Tenure(id, epoch), 1, Ended(at=time.time(), result=result), 3600, False)

@@ -14,7 +14,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from folkmoot.bus import faults
-from folkmoot.store import pipe
+from folkmoot.store import scripts
 from folkmoot_services.serve import SERVICES, serve
 
 FORKS = multiprocessing.get_context("forkserver")
@@ -86,4 +86,4 @@ def _break_fencing(copy):
     prelude = copy / "lua/prelude.lua"
     assert prelude.read_text().count("'epoch') == epoch") == 1
     prelude.write_text(prelude.read_text().replace("'epoch') == epoch", "'epoch') ~= false"))
-    pipe.files = lambda _: copy
+    scripts.files = lambda _: copy

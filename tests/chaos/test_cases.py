@@ -53,10 +53,12 @@ async def stalled(tmp_path):
         _, epoch = await accept_a_run(pipe, "run", "owner")
 
         async def claim(attempt, worker):
-            return await journals.claim(Tenure("run", epoch), attempt, "Ann", b"entry", worker, "", b"")
+            return await journals.claim(
+                Tenure("run", epoch), attempt, agent="Ann", entry=b"entry", holder=worker, model="", terms=b""
+            )
 
         assert await claim("1 1", "stalled") == await claim("1 1", "stalled") == Appended(1, "owner")
-        await pipe.script("retire", "stalled")
+        await pipe.script("retire", holder="stalled")
         yield journals, claim
         await pipe.close()
 
@@ -64,7 +66,9 @@ async def stalled(tmp_path):
 @pytest.mark.parametrize("succeeded", [True, False])
 async def test_only_a_late_success_closes_a_step_to_its_next_attempt(stalled, succeeded):
     journals, claim = stalled
-    assert await journals.commit("run", "1 1", b"entry", "stalled", succeeded, b"")
+    assert await journals.commit(
+        "run", "1 1", entry=b"entry", holder="stalled", settles=succeeded, settlement=b""
+    )
     assert (await claim("1 2", "another") is None) == succeeded
 
 
@@ -78,16 +82,20 @@ async def test_nothing_is_written_under_an_owners_earlier_epoch(tmp_path):
         pipe = Pipe(stack.redis.url)
         await pipe.open()
         _, deposed = await accept_a_run(pipe, "run", "owner")
-        await pipe.script("retire", "owner")
-        [(_, epoch)], _ = await pipe.script("take", "heir", 60, 1, "1")
-        writes = [
-            ("record", "token", "entry"),
-            ("claim", "1 1", "Ann", "entry", "worker", 60, "", ""),
-            ("release", 1, "waiting", "", 0, 0),
-            ("finish", 1, "entry", codec.pack({"status": "completed"}), 60, 60, 0),
-        ]
-        for script, *arguments in writes:
-            assert await pipe.script(script, "run", deposed, *arguments) is None, script
+        await pipe.script("retire", holder="owner")
+        [(_, epoch)], _ = await pipe.script("take", "1", holder="heir", lease=60, room=1)
+        summary = codec.pack({"status": "completed"})
+        writes = {
+            "record": {"token": "token"},
+            "claim": {"attempt": "1 1", "agent": "Ann", "holder": "worker", "model": "", "terms": ""},
+            "release": {"applied": 1, "state": "waiting", "reason": "", "since": 0, "wake_at": 0},
+            "finish": {"applied": 1, "summary": summary, "retention": 60, "traced": 0},
+        }
+        for script, arguments in writes.items():
+            assert (
+                await pipe.script(script, run="run", epoch=deposed, entry="entry", lease=60, **arguments)
+                is None
+            ), script
         assert store.llen("fm:log:run") == 1
-        assert await pipe.script("record", "run", epoch, "token", "entry") == 1
+        assert await pipe.script("record", run="run", epoch=epoch, token="token", entry="entry") == 1
         await pipe.close()

@@ -34,9 +34,9 @@ def clean_environment():
 
 def accept_a_run(pipe, id, holder=""):
     """For tests of the scripts alone: its entry is opaque to them."""
-    return pipe.script(
-        "accept", id, "print", "entry", "card", "1", 0, holder, 60, 10, 1000, codec.pack([]), *UNRELATED
-    )
+    task = {"fingerprint": "print", "entry": "entry", "card": "card", "needs": "1", "labels": codec.pack([])}
+    room = {"rank": 0, "lease": 60, "most_waiting": 10, "most_a_minute": 1000}
+    return pipe.script("accept", run=id, holder=holder, **task, **room, **UNRELATED._asdict())
 
 
 class Service:

@@ -121,11 +121,11 @@ class Owner:
             verdict, epoch = await self._node.journals.accept(
                 accepted,
                 fingerprint,
-                self.holder if starts else None,
-                config.max_waiting_runs,
-                most_a_minute,
-                host,
-                lineage,
+                holder=self.holder if starts else None,
+                most_waiting=config.max_waiting_runs,
+                most_a_minute=most_a_minute,
+                host=host,
+                lineage=lineage,
             )
         finally:
             self._accepting -= 1

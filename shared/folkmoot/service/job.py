@@ -116,11 +116,11 @@ class Job:
             reply = await self._node.journals.claim(
                 Tenure(order.run, order.epoch),
                 self.attempt,
-                claim.agent,
-                entry,
-                claim.worker,
-                meter.model,
-                terms,
+                agent=claim.agent,
+                entry=entry,
+                holder=claim.worker,
+                model=meter.model,
+                terms=terms,
             )
             if isinstance(reply, Appended):
                 if claim.hold is hold:
@@ -152,12 +152,12 @@ class Job:
         appended = await self._node.journals.commit(
             order.run,
             self.attempt,
-            entry,
-            order.claim.worker,
-            done.error is None,
-            self.meter.settlement(done),
-            write,
-            tally,
+            entry=entry,
+            holder=order.claim.worker,
+            settles=done.error is None,
+            settlement=self.meter.settlement(done),
+            write=write,
+            tally=tally,
         )
         if isinstance(appended, Appended):
             self._notifier.tell(order.run, appended, record, len(entry))

@@ -42,7 +42,7 @@ async def ended_runs(pipe: Pipe) -> dict[str, int]:
 async def budget_use(pipe: Pipe, budgets: Mapping[str, Budget]) -> list[dict[str, Any]]:
     rows = []
     for name, budget in budgets.items():
-        used = await _hash(pipe, budget.key(name, time.time()))
+        used = await pipe.read_hash(budget.key(name, time.time()))
         for limit, most in budget.amounts.items():
             digits = 10 if limit == "max_cost_usd" else None
             spent = round(max(float(used.get(limit, 0)), 0), digits)
@@ -59,8 +59,3 @@ async def cool_downs(pipe: Pipe) -> list[dict[str, Any]]:
     return [
         {"model": model, "left_s": ms / 1000} for model, ms in zip(models, left_ms, strict=True) if ms > 0
     ]
-
-
-async def _hash(pipe: Pipe, key: str) -> dict[str, bytes]:
-    flat = await pipe.call("HGETALL", key)
-    return dict(zip(map(bytes.decode, flat[::2]), flat[1::2], strict=True))

@@ -49,6 +49,11 @@ class BoardWrite:
     lasting: bool
     replaces: bool  # all that is stored of the board
 
+    @property
+    def terms(self) -> bytes:
+        """Without the change, since Redis's Lua unpacks no binary values."""
+        return codec.pack({name: value for name, value in vars(self).items() if name != "change"})
+
 
 class Lineage(NamedTuple):
     """How a new run stands to earlier ones. Empty text is none."""
@@ -113,6 +118,7 @@ class Journals:
         self,
         accepted: Accepted,
         fingerprint: str,
+        *,
         holder: str | None,
         most_waiting: int,
         most_a_minute: int,
@@ -122,18 +128,20 @@ class Journals:
         """Gives `new`, `same`, `conflict`, `taken`, `full` or `fast`, and the epoch if `holder` owns it."""
         verdict, epoch = await self._pipe.script(
             "accept",
-            accepted.id,
-            fingerprint,
-            _packed(accepted),
-            card_of(accepted),
-            needs_of(accepted.format, accepted.versions, host),
-            accepted.at + _HANDICAP_S[accepted.priority],
-            holder or "",
-            self._lease_s,
-            most_waiting,
-            most_a_minute,
-            codec.pack(pairs_of(accepted.labels)),
-            *lineage,
+            run=accepted.id,
+            fingerprint=fingerprint,
+            entry=_packed(accepted),
+            card=card_of(accepted),
+            needs=needs_of(accepted.format, accepted.versions, host),
+            rank=accepted.at + _HANDICAP_S[accepted.priority],
+            labels=codec.pack(pairs_of(accepted.labels)),
+            holder=holder or "",
+            lease=self._lease_s,
+            most_waiting=most_waiting,
+            most_a_minute=most_a_minute,
+            work=lineage.work,
+            retries=lineage.retries,
+            sole=lineage.sole,
         )
         return verdict.decode(), epoch
 
@@ -142,7 +150,9 @@ class Journals:
     ) -> tuple[str, Appended | None]:
         """Gives `recorded`, `repeated`, `ended` or `unknown`."""
         await check_readable(self._pipe, run)
-        verdict, *appended = await self._pipe.script("signal", run, token, _packed(entry), int(stops))
+        verdict, *appended = await self._pipe.script(
+            "signal", run=run, token=token, entry=_packed(entry), stops=int(stops)
+        )
         return verdict.decode(), _appended(appended)
 
     async def answer(
@@ -152,18 +162,27 @@ class Journals:
         essence = json.dumps([entry.how, entry.answer, entry.arguments], sort_keys=True)
         digest = hashlib.sha256(essence.encode()).hexdigest()
         verdict, *appended = await self._pipe.script(
-            "answer", run, entry.step, digest, _packed(entry), int(seen_open)
+            "answer", run=run, step=entry.step, digest=digest, entry=_packed(entry), seen_open=int(seen_open)
         )
         return verdict.decode(), _appended(appended)
 
     # By a worker
 
     async def claim(
-        self, tenure: Tenure, attempt: str, agent: str, entry: bytes, holder: str, model: str, terms: bytes
+        self, tenure: Tenure, attempt: str, *, agent: str, entry: bytes, holder: str, model: str, terms: bytes
     ) -> Appended | NotYet | dict[str, float] | None:
         """A dict is what a named budget has left, which is not enough. None: it cannot be claimed at all."""
         reply = await self._pipe.script(
-            "claim", *tenure, attempt, agent, entry, holder, self._lease_s, model, terms
+            "claim",
+            run=tenure.run,
+            epoch=tenure.epoch,
+            attempt=attempt,
+            agent=agent,
+            entry=entry,
+            holder=holder,
+            lease=self._lease_s,
+            model=model,
+            terms=terms,
         )
         if not reply or isinstance(reply[0], int):
             return _appended(reply)
@@ -175,6 +194,7 @@ class Journals:
         self,
         run: str,
         attempt: str,
+        *,
         entry: bytes,
         holder: str,
         settles: bool,
@@ -182,19 +202,24 @@ class Journals:
         write: BoardWrite | None = None,
         tally: Tally | None = None,
     ) -> Appended | Literal["stale"] | None:
-        board = (
-            (write.key, write.length, write.change, int(write.lasting), int(write.replaces)) if write else ()
-        )
-        record = (tally.name, int(tally.succeeded), tally.seconds) if tally else ("", 0, 0)
         reply = await self._pipe.script(
-            "commit", run, attempt, entry, holder, int(settles), settlement, *record, *board
+            "commit",
+            run=run,
+            attempt=attempt,
+            entry=entry,
+            holder=holder,
+            settles=int(settles),
+            settlement=settlement,
+            tally=codec.pack(tally.model_dump()) if tally else b"",
+            board=write.terms if write else b"",
+            post=write.change if write else b"",
         )
         return "stale" if reply == b"stale" else _appended(reply)
 
     # By the owner
 
     async def take(self, holder: str, room: int, needs: list[str]) -> tuple[list[Tenure], bool]:
-        taken, left = await self._pipe.script("take", holder, self._lease_s, room, *needs)
+        taken, left = await self._pipe.script("take", *needs, holder=holder, lease=self._lease_s, room=room)
         return [Tenure(run.decode(), epoch) for run, epoch in taken], left > 0
 
     async def record(self, tenure: Tenure, entry: Entry) -> int | None:
@@ -204,11 +229,11 @@ class Journals:
             return appended.seq if appended else None
         if isinstance(entry, Asked):
             seq = await self._fenced(
-                "ask", tenure, entry.step, _packed(entry), codec.pack(question_of(entry))
+                "ask", tenure, step=entry.step, entry=_packed(entry), question=codec.pack(question_of(entry))
             )
             return seq if seq >= 0 else None
         closed = [f"{step} {number}" for step, number in entry.attempts] if isinstance(entry, Dropped) else []
-        seq = await self._fenced("record", tenure, secrets.token_hex(8), _packed(entry), *closed)
+        seq = await self._fenced("record", tenure, *closed, token=secrets.token_hex(8), entry=_packed(entry))
         return seq if seq >= 0 else None
 
     async def amend(self, tenure: Tenure, **fields: str | float) -> None:
@@ -218,17 +243,27 @@ class Journals:
         self, tenure: Tenure, applied: int, ended: Ended, retention_s: float, traced: bool
     ) -> int:
         """Gives the journal's length. The run has ended only if that equals `applied`."""
-        ending = _packed(ended), summary_of(ended)
-        return await self._fenced("finish", tenure, applied, *ending, self._lease_s, retention_s, int(traced))
+        return await self._fenced(
+            "finish",
+            tenure,
+            applied=applied,
+            entry=_packed(ended),
+            summary=summary_of(ended),
+            lease=self._lease_s,
+            retention=retention_s,
+            traced=int(traced),
+        )
 
     async def release(
         self, tenure: Tenure, applied: int, state: str, reason: str, since: float, until: float
     ) -> int:
         """Gives the journal's length. The run was let go only if that equals `applied`."""
-        return await self._fenced("release", tenure, applied, state, reason, since, until)
+        return await self._fenced(
+            "release", tenure, applied=applied, state=state, reason=reason, since=since, wake_at=until
+        )
 
-    async def _fenced(self, script: str, tenure: Tenure, *args: Any) -> int:
-        reply: int | None = await self._pipe.script(script, *tenure, *args)
+    async def _fenced(self, script: str, tenure: Tenure, *rest: Any, **named: Any) -> int:
+        reply: int | None = await self._pipe.script(script, *rest, **tenure._asdict(), **named)
         if reply is None:
             raise Fenced
         return reply
@@ -236,17 +271,17 @@ class Journals:
     # By any orchestrator
 
     async def unpark_all(self) -> None:
-        await self._pipe.script("unpark")
+        await self._pipe.script("unpark", asked="")
 
     async def unpark(self, run: str) -> bool:
         """Its count of crashes starts afresh. False if it was not parked."""
-        return bool(await self._pipe.script("unpark", run))
+        return bool(await self._pipe.script("unpark", asked=run))
 
     async def length(self, run: str) -> int:
         return int(await self._pipe.call("LLEN", f"fm:log:{run}"))
 
     async def mark_traced(self, run: str, start: int, end: int) -> None:
-        await self._pipe.script("traced", run, start, end)
+        await self._pipe.script("traced", run=run, since=start, upto=end)
 
     async def chore_done(self, what: Literal["publish", "trace", "purge"], run: str) -> None:
         await self._pipe.call("ZREM", "fm:due", f"{what} {run}")

@@ -47,14 +47,16 @@ class Lease:
 
     async def renew(self) -> Renewal:
         offer = codec.pack(self.offer.model_dump())
-        runs, moot = await self._pipe.script("renew", self.offer.holder, self.seconds, offer)
+        runs, moot = await self._pipe.script(
+            "renew", holder=self.offer.holder, lease=self.seconds, offer=offer
+        )
         return Renewal({Tenure(run.decode(), epoch): length for run, epoch, length in runs}, _texts(moot))
 
     async def retire(self) -> None:
-        await self._pipe.script("retire", self.offer.holder)
+        await self._pipe.script("retire", holder=self.offer.holder)
 
     async def sweep(self) -> Sweep:
-        chores, needs, offers = await self._pipe.script("sweep", self.seconds)
+        chores, needs, offers = await self._pipe.script("sweep", lease=self.seconds)
         return Sweep([(what.decode(), run.decode()) for what, run in chores], _texts(needs), _offers(offers))
 
     async def look(self) -> Sweep:

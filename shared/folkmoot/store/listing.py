@@ -108,7 +108,7 @@ async def list_runs(
     words = codec.pack(_folded(_SPACE.sub("", search)).split())
     while len(rows) < limit:
         page, reached = await pipe.script(
-            "page", before or "+inf", limit - len(rows), words, *indexes or ["fm:runs"]
+            "page", *indexes or ["fm:runs"], before=before or "+inf", wanted=limit - len(rows), words=words
         )
         for id, at, (*fields, needs), questions, pairs in page:
             if (format := format_in(needs)) > FORMAT:
@@ -128,4 +128,4 @@ async def latest_run_of(pipe: Pipe, work: str) -> dict[str, Any] | None:
 
 async def label_run(pipe: Pipe, run: str, work: str, labels: Mapping[str, str]) -> bool:
     """Let these labels find the run too. False if it is no longer the latest of that work."""
-    return bool(await pipe.script("label", run, work, *pairs_of(labels)))
+    return bool(await pipe.script("label", *pairs_of(labels), run=run, work=work))

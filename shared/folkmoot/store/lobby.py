@@ -41,10 +41,8 @@ class Lobby:
         return Ticket.model_validate_json(stored) if stored else None
 
     async def tickets(self) -> dict[str, Ticket]:
-        stored = await self._pipe.call("HGETALL", "fm:lobby")
-        return dict(
-            zip(map(bytes.decode, stored[::2]), map(Ticket.model_validate_json, stored[1::2]), strict=True)
-        )
+        stored = await self._pipe.read_hash("fm:lobby")
+        return {id: Ticket.model_validate_json(ticket) for id, ticket in stored.items()}
 
     @asynccontextmanager
     async def holding(self, id: str) -> AsyncIterator[bytes | None]:

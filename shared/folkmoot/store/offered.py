@@ -43,10 +43,10 @@ class Catalog:
 
     async def read(self) -> dict[str, list[ToolInfo]]:
         """By source, the latest to be offered last. One that nobody has offered for long is left out."""
-        stored = await self._pipe.call("HGETALL", "fm:catalog")
-        listings = sorted(zip(stored[::2], map(_listing, stored[1::2]), strict=True), key=lambda x: x[1].at)
+        stored = await self._pipe.read_hash("fm:catalog")
+        listings = sorted(zip(stored, map(_listing, stored.values()), strict=True), key=lambda x: x[1].at)
         oldest = time.time() - self._retention_s
-        return {source.decode(): listing.tools for source, listing in listings if listing.at > oldest}
+        return {source: listing.tools for source, listing in listings if listing.at > oldest}
 
     async def host(self, id: str, hosted: Hosted) -> None:
         life_s = int(self._retention_s) + 3600

@@ -10,8 +10,6 @@ of calls that are paid for, the ends of runs, and the retention that makes room.
 """
 
 import asyncio
-import hashlib
-from importlib.resources import files
 from typing import Any
 
 import hiredis
@@ -24,6 +22,7 @@ from redis.backoff import NoBackoff
 from folkmoot.bus import faults
 from folkmoot.config.credentials import Access, without_credentials
 from folkmoot.errors import InvalidInput, Unavailable
+from folkmoot.store.scripts import read_scripts
 
 log = structlog.get_logger()
 
@@ -33,7 +32,6 @@ CROWD = 4
 GATHER_S_EACH = 0.00025  # for each command of the batch before
 LONGEST_GATHER_S = 0.005
 _PASSING = (exceptions.ReadOnlyError, exceptions.NoScriptError)
-_NEW_WORK = ("accept", "claim", "signal")  # the scripts that wait for room
 _ROOM_PROBE = ("SETNX", "fm:room", "")
 
 Command = tuple[tuple[Any, ...], asyncio.Future[Any], bytes]  # its words, its reply, and its wire form
@@ -51,16 +49,7 @@ class Pipe:
             self._connection = pool.make_connection()
         except (ValueError, TypeError):
             raise InvalidInput("FOLKMOOT_REDIS_URL has a query that redis-py does not take") from None
-        folder = files(__package__) / "lua"
-        prelude = (folder / "prelude.lua").read_text()
-        bodies = {file.name.removesuffix(".lua"): file.read_text() for file in folder.iterdir()}
-        self._sources = {
-            name: prelude + ("" if name in _NEW_WORK else "even_if_full()\n") + body
-            for name, body in bodies.items()
-        }
-        self._digests = {
-            name: hashlib.sha1(text.encode()).hexdigest() for name, text in self._sources.items()
-        }
+        self._scripts = read_scripts()
         self._waiting: list[Command] = []
         self._wake = asyncio.Event()
         self._away: str | None = None
@@ -94,8 +83,14 @@ class Pipe:
         self._wake.set()
         return reply
 
-    def script(self, name: str, *args: Any) -> asyncio.Future[Any]:
-        return self.call("EVALSHA", self._digests[name], 0, *args)
+    def script(self, name: str, /, *rest: Any, **named: Any) -> asyncio.Future[Any]:
+        """The script finds `rest` in ARGV after the arguments that it names."""
+        _, digest, parameters = self._scripts[name]
+        return self.call("EVALSHA", digest, 0, *map(named.__getitem__, parameters), *rest)
+
+    async def read_hash(self, key: str) -> dict[str, bytes]:
+        flat = await self.call("HGETALL", key)
+        return dict(zip(map(bytes.decode, flat[::2]), flat[1::2], strict=True))
 
     async def has_room(self) -> bool:
         """Asks Redis only if it was full when last heard."""
@@ -125,13 +120,13 @@ class Pipe:
             await self.has_room()
 
     def _reach(self, side: str, args: tuple[Any, ...]) -> None:
-        scripts = {digest: name for name, digest in self._digests.items()}
+        scripts = {script.digest: name for name, script in self._scripts.items()}
         faults.reach(side, scripts[args[1]] if args[0] == "EVALSHA" else args[0])
 
     async def _load_scripts(self) -> None:
-        for source in self._sources.values():
-            await self._connection.send_command("SCRIPT", "LOAD", source)
-        for _ in self._sources:
+        for script in self._scripts.values():
+            await self._connection.send_command("SCRIPT", "LOAD", script.source)
+        for _ in self._scripts:
             await self._connection.read_response()
 
     async def _send_forever(self) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from folkmoot.store.pipe import Pipe
 
@@ -16,7 +17,8 @@ class StoredVectors:
 
     async def hold(self, basis: str, texts: Sequence[str], run: str, maker: str) -> list[str]:
         keys = [_key(basis, text) for text in texts]
-        while (missing := await self._pipe.script("hold_vectors", run, maker, *keys)) == b"wait":  # noqa: ASYNC110
+        hold = partial(self._pipe.script, "hold_vectors", *keys, run=run, maker=maker)
+        while (missing := await hold()) == b"wait":  # noqa: ASYNC110
             await asyncio.sleep(POLL_S)  # the other maker may be in any process
         return [texts[place] for place in missing]
 

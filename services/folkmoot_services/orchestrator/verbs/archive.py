@@ -78,7 +78,7 @@ class Archive:
         await check_readable(node.pipe, id)
         state, card = await node.pipe.call("HMGET", f"fm:run:{id}", "state", "card")
         if state == b"ended":
-            await node.pipe.script("delete", id, card, node.settings.lease_s)
+            await node.pipe.script("delete", run=id, card=card, lease=node.settings.lease_s)
         elif state or await self._intake.deferral.status(id):
             raise FolkmootError("conflict", f"the run {id!r} has not ended; cancel it first")
         elif await node.shelf.rejection(id):

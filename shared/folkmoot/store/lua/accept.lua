@@ -1,6 +1,8 @@
 -- Journal a task. With a holder, that orchestrator owns the run at once.
 -- With `sole`, it is not journaled if another run has taken up the same `work`, or has made the same `retry`.
-local run, fingerprint, entry, card, needs, rank, holder, lease, most_waiting, most_a_minute, labels, work, retries, sole = unpack(ARGV)
+local run, fingerprint, entry, card, needs, rank, labels,
+  holder, lease, most_waiting, most_a_minute,
+  work, retries, sole = unpack(ARGV)
 local key = 'fm:run:' .. run
 local known = redis.call('HGET', key, 'fingerprint')
 if known then

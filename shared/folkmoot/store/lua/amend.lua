@@ -1,7 +1,8 @@
--- The owner sets fields of its run.
-if not owns(ARGV[1], ARGV[2]) then
+-- The owner sets fields of its run, given as name and value in turn.
+local run, epoch = unpack(ARGV, 1, 2)
+if not owns(run, epoch) then
   return false
 end
-local added = redis.call('HSET', 'fm:run:' .. ARGV[1], unpack(ARGV, 3))
-list_as(ARGV[1], redis.call('HGET', 'fm:run:' .. ARGV[1], 'state'))
+local added = redis.call('HSET', 'fm:run:' .. run, unpack(ARGV, 3))
+list_as(run, redis.call('HGET', 'fm:run:' .. run, 'state'))
 return added

@@ -1,11 +1,13 @@
 -- A worker journals its result. It may do so after its lease ran out, since the call was paid for.
 -- With a board, the post goes in too: only under a live claim, and only on the board that the worker saw.
--- With a record, the step is added to it.
+-- With a tally, the step is added to the record that it names.
 -- With a settlement, what its claim reserved gives way to what it spent.
-local run, attempt, entry, holder, settles, settlement, record, succeeded, seconds, board, length, post, lasting, replaces = unpack(ARGV)
+local run, attempt, entry, holder, settles, settlement, tally, board, post = unpack(ARGV)
 local attempts, claims, claim = 'fm:attempts:' .. run, 'fm:claims:' .. holder, run .. ' ' .. attempt
 local taken = redis.call('HGET', attempts, attempt)
 settlement = settlement ~= '' and cmsgpack.unpack(settlement)
+tally = tally ~= '' and cmsgpack.unpack(tally)
+board = board ~= '' and cmsgpack.unpack(board)
 
 local function leave_sets()
   for _, set in ipairs(settlement and settlement.sets or {}) do
@@ -22,23 +24,23 @@ if board then
   if redis.call('HEXISTS', claims, claim) == 0 then
     return false
   end
-  if redis.call('LLEN', board) + (redis.call('HGET', 'fm:boards:first', board) or 0) ~= tonumber(length) then
+  if redis.call('LLEN', board.key) + (redis.call('HGET', 'fm:boards:first', board.key) or 0) ~= board.length then
     return 'stale'
   end
-  if replaces == '1' then
-    redis.call('HSET', 'fm:boards:first', board, length)
-    redis.call('DEL', board)
+  if board.replaces then
+    redis.call('HSET', 'fm:boards:first', board.key, board.length)
+    redis.call('DEL', board.key)
   end
-  redis.call('RPUSH', board, post)
-  if lasting == '0' then
-    redis.call('SADD', 'fm:belongings:' .. run, board)
+  redis.call('RPUSH', board.key, post)
+  if not board.lasting then
+    redis.call('SADD', 'fm:belongings:' .. run, board.key)
   end
 end
-if record ~= '' then
-  if redis.call('HINCRBY', 'fm:record:' .. record, succeeded == '1' and 'successes' or 'failures', 1) == 1 then
-    redis.call('SADD', 'fm:records', record)
+if tally then
+  if redis.call('HINCRBY', 'fm:record:' .. tally.name, tally.succeeded and 'successes' or 'failures', 1) == 1 then
+    redis.call('SADD', 'fm:records', tally.name)
   end
-  redis.call('HINCRBYFLOAT', 'fm:record:' .. record, 'seconds', seconds)
+  redis.call('HINCRBYFLOAT', 'fm:record:' .. tally.name, 'seconds', tally.seconds)
 end
 if settlement then
   local cooling, pace, budget = settlement.cooling, settlement.pace, settlement.budget

@@ -1,6 +1,6 @@
 -- A run will search some texts, so their vectors stay as long as it does. Gives the places, from 0, of those
 -- that have none: this claim is to make them. While another open claim is making one, it gives `wait`.
-local run, maker = ARGV[1], ARGV[2]
+local run, maker = unpack(ARGV, 1, 2)
 if redis.call('EXISTS', 'fm:run:' .. run) == 0 then
   return {}
 end

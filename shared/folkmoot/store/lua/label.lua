@@ -1,5 +1,5 @@
 -- A batch reuses the latest run of some work, and its labels find that run from now on.
-local run, work = ARGV[1], ARGV[2]
+local run, work = unpack(ARGV, 1, 2)
 if redis.call('GET', 'fm:work:' .. work) ~= run then
   return false
 end

@@ -1,7 +1,9 @@
 -- Runs from before a time that are in all the given indexes and have all the words, newest first,
 -- with what a listing shows of each.
 -- It walks a bounded stretch of the smallest index, and also gives the time reached if there may be more.
-local before, wanted, words, indexes = ARGV[1], tonumber(ARGV[2]), cmsgpack.unpack(ARGV[3]), {unpack(ARGV, 4)}
+local before, wanted, words = unpack(ARGV, 1, 3)
+local indexes = {unpack(ARGV, 4)}
+wanted, words = tonumber(wanted), cmsgpack.unpack(words)
 table.sort(indexes, function(a, b) return redis.call('ZCARD', a) < redis.call('ZCARD', b) end)
 
 local function in_all(run)

@@ -1,5 +1,6 @@
 -- Do what is due. Gives what only an orchestrator can do, the needs that have ready runs, and the offers.
-local lease, at = ARGV[1], now()
+local lease = unpack(ARGV)
+local at = now()
 pulse(at, lease)
 local grace = tonumber(redis.call('GET', 'fm:grace') or 0)
 local chores = {}

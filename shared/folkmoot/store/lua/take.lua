@@ -1,5 +1,6 @@
 -- Own the best-ranked runs among the given needs. Gives their ids and epochs, and whether more are left.
-local holder, lease, room = ARGV[1], ARGV[2], tonumber(ARGV[3])
+local holder, lease, room = unpack(ARGV, 1, 3)
+room = tonumber(room)
 local most = 200
 local found = {}
 for i = 4, #ARGV do

@@ -1,7 +1,7 @@
 -- An orchestrator that has just started may have the code that parked runs lacked.
 -- With a run, a person asks for it, and the crashes that it may have caused are forgiven.
-local asked = ARGV[1]
-if asked then
+local asked = unpack(ARGV)
+if asked ~= '' then
   if redis.call('HGET', 'fm:run:' .. asked, 'state') ~= 'parked' then
     return 0
   end
