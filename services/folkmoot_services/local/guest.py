@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Coroutine, Mapping
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import structlog
@@ -18,15 +19,17 @@ from folkmoot.config.operator import Config
 from folkmoot.config.secrets import scrubber_for
 from folkmoot.config.settings import Settings
 from folkmoot.journal.entries import Accepted
-from folkmoot.service.node import Node
+from folkmoot.service.node import Node, new_holder
 from folkmoot.service.tools import OwnTools
 from folkmoot.service.worker import Worker
+from folkmoot.store.leases import Offer, look
 from folkmoot.store.offered import Catalog
 from folkmoot.teamwork.pattern import Pattern
 from folkmoot.tools.choosing import rule_for
 from folkmoot.tools.hosting import Hosted, Outline
 from folkmoot_services.local.mentions import Mentions
 from folkmoot_services.orchestrator.owner import Owner
+from folkmoot_services.orchestrator.tracer import Tracer
 
 T = TypeVar("T")
 
@@ -42,7 +45,9 @@ class Guest:
         self._loop = asyncio.get_running_loop()
         self._node = node = Node(replace(settings, grace_s=GRACE_S), Config())
         self._worker = Worker(node, "host", {})
-        self._owner = Owner(node, {}, guest=True)
+        self._owners_offer = Offer(holder=new_holder("host"), service="host", hosts=[])
+        self._tracer = Tracer(node)
+        self._owner = Owner(node, self._owners_offer, {}, self._tracer, partial(look, node.pipe))
         self._own = OwnTools(node, scrubber_for(settings, node.config), callers_loop)
         self._hosted: dict[str, Hosted] = {}
         self._offering = asyncio.Lock()
@@ -102,7 +107,9 @@ class Guest:
                 await self._worker.serve(queue, self._own.capability(ruled, QUEUE_LIFE_S))
             if mentions.patterns:
                 _outline(hosted, mentions.patterns, mentions.known_patterns)
-                await self._owner.host(host, mentions.known_patterns, stack_redacts=rules.redacts)
+                self._tracer.leaves_spans_due = rules.redacts
+                self._owners_offer.hosts = sorted({host, *(self._owners_offer.hosts or ())})
+                await self._owner.add_patterns(mentions.known_patterns)
             await Catalog(node.pipe, node.retention_s).host(host, hosted)
 
 

@@ -9,7 +9,6 @@ import structlog
 
 from folkmoot.errors import FolkmootError, NewerFormat
 from folkmoot.journal.entries import Accepted, Cancelled, to_entry
-from folkmoot.journal.events import live_event
 from folkmoot.journal.ledger import Ledger
 from folkmoot.service.node import Node
 from folkmoot.task import Failure
@@ -92,7 +91,7 @@ class Adoption:
         if await self._node.journals.release(run.tenure, length, "parked", reason, since, until) != length:
             return False
         log.warning("parked a run", run=run.tenure.run, reason=reason)
-        self._node.outbox.announce(live_event("status", run.tenure.run, status="parked", reason=reason))
+        run.announce_status("parked", reason)
         run.forget()
         return True
 

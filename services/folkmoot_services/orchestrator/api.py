@@ -14,19 +14,19 @@ from nats.aio.msg import Msg
 from pydantic_core import to_json
 
 from folkmoot.bus import subjects
-from folkmoot.contract.requests import About, BlobChunk, BlobQuery, Draft, EventsQuery, ListQuery, Page
-from folkmoot.errors import FolkmootError, InvalidInput, NewerFormat, Unavailable
-from folkmoot.journal.entries import Cancelled
+from folkmoot.contract.requests import About, BlobChunk, BlobQuery, Draft, EventsQuery, ListQuery
+from folkmoot.errors import FolkmootError, InvalidInput, Unavailable
 from folkmoot.journal.events import to_event
 from folkmoot.service.node import Node
-from folkmoot.store.listing import list_runs
+from folkmoot.store.listing import describe_run, find_run, list_runs
 from folkmoot.task import MAX_TASK_BYTES
-from folkmoot.validation import Form, parse, parse_object, unknown
+from folkmoot.validation import parse, parse_object, unknown
 from folkmoot_services.orchestrator.intake import Intake, Rejected, traceparent_of
 from folkmoot_services.orchestrator.owner import Owner
 from folkmoot_services.orchestrator.verbs.archive import Archive
 from folkmoot_services.orchestrator.verbs.doctor import Doctor
 from folkmoot_services.orchestrator.verbs.forks import Forks
+from folkmoot_services.orchestrator.verbs.inventory import Inventory
 from folkmoot_services.orchestrator.verbs.onlooker import Onlooker
 from folkmoot_services.orchestrator.verbs.recovery import Recovery
 from folkmoot_services.orchestrator.verbs.reuse import Reuse
@@ -45,37 +45,39 @@ Body = dict[str, Any]
 class Api:
     def __init__(self, node: Node, owner: Owner, intake: Intake) -> None:
         self._node = node
-        self._owner = owner
         self._intake = intake
-        forks, self._steering = Forks(node, owner, intake), Steering(node, owner)
+        forks, steering = Forks(node, intake), Steering(node, owner, intake.deferral)
         recovery, self._stats = Recovery(node, owner, intake), Stats(node, owner.holder)
-        archive = Archive(node, owner, intake)
+        archive, inventory = (
+            Archive(node, intake.deferral),
+            Inventory(node, intake.offerings, intake.describer),
+        )
         self._verbs: dict[str, Callable[[Body], Awaitable[Body]]] = {
             "get": self._get,
             "events": self._events,
             "list": self._list,
-            "cancel": self._cancel,
+            "cancel": steering.cancel,
             "ensure": Reuse(node, owner, intake).ensure,
             "progress": archive.progress,
             "task": archive.task,
-            "details": Onlooker(node, owner).details,
+            "details": Onlooker(node, owner.patterns).details,
             "export": archive.export,
             "entries": archive.entries,
             "delete": archive.delete,
-            "answer": self._steering.answer,
+            "answer": steering.answer,
             "fork": forks.fork,
             "retry": forks.retry,
             **{
-                verb: partial(self._steering.signal, verb)
+                verb: partial(steering.signal, verb)
                 for verb in ("feedback", "add_task", "assign_task", "complete_task")
             },
-            "signal": self._steering.named_signal,
+            "signal": steering.named_signal,
             "validate": self._validate,
-            "patterns": self._patterns,
-            "agents": intake.offerings.agents,
-            "teams": intake.offerings.teams,
-            "models": intake.offerings.models,
-            "set_aside": self._set_aside,
+            "patterns": inventory.patterns,
+            "agents": inventory.agents,
+            "teams": inventory.teams,
+            "models": inventory.models,
+            "set_aside": recovery.set_aside,
             "resubmit": recovery.resubmit,
             "discard": recovery.discard,
             "unpark": recovery.unpark,
@@ -159,16 +161,12 @@ class Api:
 
     async def _get(self, body: Body) -> Body:
         id = parse(About, body).id
-        try:
-            run = await self._owner.status(id)
-        except NewerFormat:
-            raise
-        except FolkmootError:
+        if not (run := await describe_run(self._node.pipe, id)):
             if held := await self._intake.deferral.status(id):
                 return held
             if result := await self._node.shelf.rejection(id):
                 return {"id": id, "status": result.status, "result": result, "questions": []}
-            run = await self._owner.status(id)  # it may just have been let in
+            run = await find_run(self._node.pipe, id)  # it may just have been let in
         ended = await self._node.journals.ending(id) if "ended_at" in run else None
         return run | {"result": ended and ended.result}
 
@@ -190,30 +188,9 @@ class Api:
         )
         return {"runs": runs, "next": next}
 
-    async def _cancel(self, body: Body) -> Body:
-        if body.get("step") is not None:
-            return await self._steering.cancel_team(body)
-        id = parse(About, body).id
-        if await self._intake.deferral.cancel(id):
-            return {"id": id, "cancelled": True, "status": "cancelled"}
-        verdict = await self._owner.signal(id, "cancel", Cancelled(at=time.time()), stops=True)
-        return {"id": id, "cancelled": verdict != "ended", "status": (await self._owner.status(id))["status"]}
-
     async def _validate(self, body: Body) -> Body:
         accepted = await self._intake.check(parse(Draft, body), "validate", team_only=True)
         return {"valid": True, "team": accepted.team.model_dump(exclude_defaults=True)}
-
-    async def _patterns(self, body: Body) -> Body:
-        parse(Form, body)
-        return {
-            "patterns": [
-                pattern.describe() for pattern in self._owner.patterns.values() if not pattern.needs_documents
-            ]
-        }
-
-    async def _set_aside(self, body: Body) -> Body:
-        found = await self._node.shelf.list_set_aside(parse(Page, body).limit)
-        return {"messages": [kept | {"data": base64.b64encode(kept["data"]).decode()} for kept in found]}
 
     async def _blob_put(self, body: Body) -> Body:
         chunk = parse(BlobChunk, body)

@@ -29,13 +29,12 @@ class Deferral:
         self,
         node: Node,
         offerings: Offerings,
-        publisher: Publisher,
         submit: Callable[[Body, str | None, str], Awaitable[Body]],
     ) -> None:
         self._node = node
         self._lobby = Lobby(node.pipe)
         self._offerings = offerings
-        self._publisher = publisher
+        self._publisher = Publisher(node)
         self._submit = submit
 
     def start(self) -> None:

@@ -24,6 +24,7 @@ from folkmoot.resolving.prices import check_prices
 from folkmoot.resolving.resolver import Resolver
 from folkmoot.service.node import Node
 from folkmoot.store.journals import UNRELATED, Lineage
+from folkmoot.store.listing import find_run
 from folkmoot.task import Failure, Result, Task, is_run_id
 from folkmoot.team import Team
 from folkmoot.validation import parse, parse_object
@@ -32,6 +33,7 @@ from folkmoot_services.orchestrator.describing import Describer
 from folkmoot_services.orchestrator.offerings import Menu, Offerings
 from folkmoot_services.orchestrator.owner import Owner
 from folkmoot_services.orchestrator.payers import check_key_names, own_key_for
+from folkmoot_services.orchestrator.publisher import Publisher
 
 log = structlog.get_logger()
 
@@ -40,6 +42,15 @@ AT_ONCE = 256
 
 class Rejected(InvalidInput):
     """An invalid task that has been given its `rejected` result."""
+
+
+def new_id() -> str:
+    return f"run-{secrets.token_hex(8)}"
+
+
+def id_by_place(place: str) -> str:
+    """For a task with no id that may come again, and must then be the same run."""
+    return f"run-{hashlib.sha256(place.encode()).hexdigest()[:16]}"
 
 
 def traceparent_of(message: Msg) -> str | None:
@@ -52,9 +63,10 @@ class Intake:
     def __init__(self, node: Node, owner: Owner) -> None:
         self._node = node
         self._owner = owner
-        self._describer = Describer(node, owner.holder)
-        self.offerings = Offerings(node, owner.patterns, self._describer)
-        self.deferral = Deferral(node, self.offerings, owner.publisher, self.submit)
+        self._publisher = Publisher(node)
+        self.describer = Describer(node, owner.holder)
+        self.offerings = Offerings(node, owner.patterns)
+        self.deferral = Deferral(node, self.offerings, self.submit)
 
     async def start(self) -> None:
         await self.offerings.start()
@@ -69,9 +81,7 @@ class Intake:
 
     async def _take_published(self, message: Msg) -> None:
         try:
-            # A task with no id must get the same one each time that it is delivered.
-            place = f"{message.metadata.sequence.stream}/{message.metadata.timestamp}"
-            id = f"run-{hashlib.sha256(place.encode()).hexdigest()[:16]}"
+            id = id_by_place(f"{message.metadata.sequence.stream}/{message.metadata.timestamp}")
             await self.submit(parse_object(message.data), traceparent_of(message), id)
         except Rejected:
             pass
@@ -97,7 +107,7 @@ class Intake:
         try:
             task = parse(Task, body)
             fingerprint = fingerprint_of(task)
-            id = task.id or id or f"run-{secrets.token_hex(8)}"
+            id = task.id or id or new_id()
             accepted = await self.check(task, id, traceparent)
         except NotListed as why:
             assert id and fingerprint
@@ -180,8 +190,8 @@ class Intake:
         for name, path in resolver.models.items():
             with within(*path):
                 own_key = own_key_for(self._node.config, name, task.keys)
-            if (answer := await self._describer.describe(name, bool(own_key))) is None:
-                answer, guessed = self._describer.guess(name), True
+            if (answer := await self.describer.describe(name, bool(own_key))) is None:
+                answer, guessed = self.describer.guess(name), True
             if answer.error:
                 raise InvalidInput(answer.error.message, path, answer.error.code)
             models[name] = self._node.config.routed(name, answer.info or ModelInfo())
@@ -216,15 +226,15 @@ class Intake:
         )
         log.info("rejected a task", run=id, code=error.code)
         await self._node.shelf.keep_rejection(result)
-        if not await self._owner.publisher.send(result):
+        if not await self._publisher.send(result):
             raise Unavailable("NATS did not take the result of a rejected task")
         raise Rejected(error.problem, error.path, error.code)
 
     async def _again(self, id: str, *, same: bool) -> dict[str, Any]:
         if not same:
             raise FolkmootError("conflict", f"the id {id!r} belongs to another task")
-        run = await self._owner.status(id)
-        self._node.spawn(self._owner.publisher.publish_again(id))  # whoever sent this is listening now
+        run = await find_run(self._node.pipe, id)
+        self._node.spawn(self._publisher.publish_again(id))  # whoever sent this is listening now
         return {"id": id, "status": run["status"], "trace_id": run["trace_id"], "duplicate": True}
 
 

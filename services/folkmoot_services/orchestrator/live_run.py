@@ -146,6 +146,11 @@ class LiveRun:
     def forget(self) -> None:
         self._desk.forget(self)
 
+    def announce_status(self, status: str, reason: str) -> None:
+        self._node.outbox.announce(
+            live_event("status", self.tenure.run, status=status, reason=reason or None)
+        )
+
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         async def unless_fenced() -> None:
             try:
@@ -205,9 +210,7 @@ class LiveRun:
             state, reason = ("waiting", people.reason) if people.awaited else ("running", "")
             length = await self._node.journals.release(self.tenure, applied, state, reason, 0, until)
             if length == applied:
-                self._node.outbox.announce(
-                    live_event("status", self.tenure.run, status=state, reason=reason or None)
-                )
+                self.announce_status(state, reason)
                 return self.forget()
             self.receive(length - 1)
         self._leaving = False
@@ -276,9 +279,7 @@ class LiveRun:
                 ("waiting", f"no worker is up for: {', '.join(unserved)}") if unserved else ("running", "")
             )
             self.spawn(self._node.journals.amend(self.tenure, state=state, reason=reason))
-            self._node.outbox.announce(
-                live_event("status", self.tenure.run, status=state, reason=reason or None)
-            )
+            self.announce_status(state, reason)
         if self._unserved_since and now - self._unserved_since > engine.accepted.team.limits.wait_timeout_s:
             self._unserved_since = now
             self._recording += 1

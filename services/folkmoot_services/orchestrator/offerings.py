@@ -1,34 +1,26 @@
-"""The tools and patterns that a task may name, and the verbs that list what the stack has."""
+"""The tools and patterns that a task may name."""
 
 import time
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import structlog
 
 from folkmoot.errors import InvalidInput
-from folkmoot.models.names import KEY_VARIABLES, key_name
 from folkmoot.service.node import Node
-from folkmoot.shipped import FILES
-from folkmoot.store.leases import claimants, live_offers
+from folkmoot.store.leases import live_offers
 from folkmoot.store.offered import Catalog
-from folkmoot.store.records import read_records, recorded_names
 from folkmoot.teamwork.pattern import Pattern
 from folkmoot.tools.a2a_spec import remote_agents
-from folkmoot.tools.choosing import INNER, rule_for
+from folkmoot.tools.choosing import INNER
 from folkmoot.tools.declaring import known_tools
 from folkmoot.tools.info import BUILT_IN, ToolInfo
 from folkmoot.tools.mcp_spec import source_of
-from folkmoot.validation import Form, parse, unknown
-from folkmoot.work.records import Record
-from folkmoot_services.orchestrator.describing import Describer
+from folkmoot.validation import unknown
 
 log = structlog.get_logger()
 
 LISTING_PATIENCE_S = 30
-Body = dict[str, Any]
 
 
 @dataclass
@@ -40,9 +32,8 @@ class Menu:
 
 
 class Offerings:
-    def __init__(self, node: Node, patterns: Mapping[str, Pattern], describer: Describer) -> None:
+    def __init__(self, node: Node, patterns: Mapping[str, Pattern]) -> None:
         self._node = node
-        self._describer = describer
         self._catalog = Catalog(node.pipe, node.retention_s)
         # What this process knows without asking Redis.
         own = {name: tool.info for name, tool in known_tools().items()}
@@ -103,81 +94,8 @@ class Offerings:
                 self._warned.add(problem)
                 log.error("a rule under `tools` in the operator's file binds nothing", cause=problem)
 
-    async def agents(self, body: Body) -> Body:
-        parse(Form, body)
-        pipe, menu = self._node.pipe, await self.menu()
-        offers = await live_offers(pipe)
-        claims = {offer.holder: await claimants(pipe, offer.holder) for offer in offers}
-        members = [name for name in await recorded_names(pipe) if name.startswith("member ")]
-        records = await read_records(pipe, [*members, *(f"{t.kind} {t.name}" for t in menu.tools.values())])
-        busy = Counter(agent for agents in claims.values() for agent in agents)
-
-        def row(tool: ToolInfo) -> Body:
-            workers = [offer for offer in offers if tool.queue in offer.queues]
-            rule = rule_for(tool.name, self._node.config.tools).model_dump(exclude_none=True)
-            shown = {"name", "source", "description", "safe", "read_only", "approval"}
-            return {field: value for field, value in (tool.model_dump() | rule).items() if field in shown} | {
-                "workers": [offer.holder for offer in workers],
-                "load": sum(offer.load.get(tool.name, 0) for offer in offers if offer.service != "host"),
-                "record": _shown(records[f"{tool.kind} {tool.name}"]),
-            }
-
-        return {
-            "services": [
-                {"name": o.service, "holder": o.holder, "queues": o.queues, "load": len(claims[o.holder])}
-                for o in sorted(offers, key=lambda offer: offer.holder)
-            ],
-            "tools": [row(tool) for _, tool in sorted(menu.tools.items()) if tool.kind == "tool"],
-            "agents": [row(tool) for _, tool in sorted(menu.tools.items()) if tool.kind == "agent"],
-            "members": [
-                {"name": (own := name.partition(" ")[2]), "load": busy[own], "record": _shown(records[name])}
-                for name in members
-            ],
-            "patterns": [{"name": p.name, "source": p.function.__module__} for p in menu.patterns.values()],
-            "warnings": [
-                *(f"the MCP server {name} has not been reached yet" for name in menu.unlisted),
-                *(f"a rule under `tools` binds nothing: {problem}" for problem in self._idle_rules(menu)),
-            ],
-        }
-
-    async def teams(self, body: Body) -> Body:
-        parse(Form, body)
-        config = self._node.config
-        teams = [
-            {"name": name, "pattern": team.pattern, "agents": [agent.name for agent in team.agents]}
-            | ({"description": team.description} if team.description else {})
-            for name, team in config.teams.items()
+    def warnings(self, menu: Menu) -> list[str]:
+        return [
+            *(f"the MCP server {name} has not been reached yet" for name in menu.unlisted),
+            *(f"a rule under `tools` binds nothing: {problem}" for problem in self._idle_rules(menu)),
         ]
-        return {
-            "teams": teams,
-            "shipped": list(FILES) if config.inline_teams else [],
-            "inline_teams": config.inline_teams,
-        }
-
-    async def models(self, body: Body) -> Body:
-        """Neither a model's URL nor its parameters are given, as they can hold keys."""
-        parse(Form, body)
-        config, models = self._node.config, []
-        for name in config.models if config.allow_models is None else config.allow_models:
-            answer = await self._describer.describe(
-                name, config.needs_own_key(name)
-            ) or self._describer.guess(name)
-            model = config.models[name].model if name in config.models else name
-            about = config.routed(name, answer.info).model_dump() if answer.info else {}
-            about.pop("own_key", None)
-            about["embedding"] = name in config.models and config.models[name].embedding
-            about["key_name"] = key_name(name, config.models)
-            models.append({"name": name, "model": model, **about, "problem": answer.error})
-        is_open = config.allow_models is None
-        key_names = {model["key_name"] for model in models}.union(KEY_VARIABLES if is_open else ())
-        return {
-            "models": models,
-            "default": config.default_model,
-            "open": is_open,
-            "own_keys_only": config.own_keys_only,
-            "key_names": sorted(filter(None, key_names)),
-        }
-
-
-def _shown(record: Record) -> Body:
-    return {"successes": record.successes, "failures": record.failures, "mean_s": record.mean_s}

@@ -1,11 +1,10 @@
-"""The runs that one orchestrator owns: how it comes by them, and the tick that keeps them all moving."""
+"""The runs that one process owns: how it comes by them, and the tick that keeps them all moving."""
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import structlog
 from nats.aio.msg import Msg
@@ -13,14 +12,12 @@ from nats.aio.msg import Msg
 from folkmoot import codec
 from folkmoot.bus import subjects
 from folkmoot.bus.messages import Notices
-from folkmoot.errors import FolkmootError, NewerFormat, Unavailable
-from folkmoot.journal.entries import FORMAT, Accepted, Entry, to_record
+from folkmoot.errors import Unavailable
+from folkmoot.journal.entries import FORMAT, Accepted
 from folkmoot.journal.events import to_event
-from folkmoot.service.job import Notifier
-from folkmoot.service.node import Node, new_holder
-from folkmoot.store.journals import UNRELATED, Appended, Lineage, Tenure, needs_of
-from folkmoot.store.leases import Lease, Offer
-from folkmoot.store.listing import describe_run
+from folkmoot.service.node import Node
+from folkmoot.store.journals import UNRELATED, Lineage, Tenure, needs_of
+from folkmoot.store.leases import Lease, Offer, Outlook
 from folkmoot.teamwork.pattern import Pattern
 from folkmoot_services.orchestrator.adoption import Adoption
 from folkmoot_services.orchestrator.dispatch import QueueWatch
@@ -34,37 +31,32 @@ LONGEST_TICK_S = 0.5
 
 
 class Owner:
-    def __init__(self, node: Node, patterns: Mapping[str, Pattern], *, guest: bool = False) -> None:
-        """A `guest` lives in a user's program, and takes only the runs of the hosts that it is given."""
+    def __init__(
+        self,
+        node: Node,
+        offer: Offer,
+        patterns: Mapping[str, Pattern],
+        tracer: Tracer,
+        look: Callable[[], Awaitable[Outlook]],
+    ) -> None:
+        """It takes the runs that `offer` can run, of those that `look` finds."""
         self._node = node
-        self.holder = new_holder(service := "host" if guest else "orchestrator")
-        self._guest = guest
-        self.patterns = patterns = dict(patterns)
-        self.publisher = Publisher(node)
-        self._tracer = Tracer(node)
-        self._chores = {
-            "publish": self.publisher.publish_again,
-            "purge": self.publisher.purge,
-            "trace": self._tracer.catch_up,
-        }
-        self._adoption = Adoption(node, self._tracer)
+        self.holder = offer.holder
+        self.patterns: dict[str, Pattern] = {}
+        self._tracer = tracer
+        self._look = look
+        self._adoption = Adoption(node, tracer)
         self._desk = Desk(
-            node, self.holder, patterns, self.publisher, self._tracer, self._forget, self._adoption.park
-        )
-        versions = {name: pattern.version for name, pattern in patterns.items()}
-        offer = Offer(
-            holder=self.holder, service=service, format=FORMAT, patterns=versions, hosts=[] if guest else None
+            node, self.holder, self.patterns, Publisher(node), tracer, self._forget, self._adoption.park
         )
         self._lease = Lease(node.pipe, offer, node.settings.lease_s)
-        self._notifier = Notifier(node, self.holder)
+        self._learn(patterns)
         self._queues = QueueWatch(node)
         self._runs: dict[str, LiveRun] = {}
         self._accepting = 0
         self._needs: set[str] = set()  # under which ready runs may be waiting for this process
         self._served: set[str] = set()
-        self._unreadable: set[str] = set()
         self._holders: set[str] = set()
-        self._orchestrators: set[tuple[str, ...]] = set()
         self._connected_at = time.monotonic()
         self._wanting = asyncio.Event()
         self._stopping = False
@@ -76,11 +68,11 @@ class Owner:
         self._inbox = await node.connection.subscribe(subjects.owner(self.holder), cb=self._on_notices)
         self._tracer.start()
         await self._renew()
-        await self._sweep()
+        await self._look_around()
         tick_s = min(self._lease.seconds / 8, LONGEST_TICK_S)
         self._loops = [
             node.every(tick_s, partial(self._renew, patiently=True)),
-            node.every(tick_s, self._sweep),
+            node.every(tick_s, self._look_around),
             node.every(tick_s, self._mind_queues),
             node.spawn(self._take_forever()),
         ]
@@ -97,16 +89,15 @@ class Owner:
             await asyncio.wait_for(self._lease.retire(), self._lease.seconds)
             self.call_others()
 
-    async def host(self, id: str, patterns: Mapping[str, Pattern], *, stack_redacts: bool) -> None:
-        self._tracer.leaves_spans_due = stack_redacts
-        offer = self._lease.offer
-        self.patterns |= patterns
-        offer.patterns = {name: pattern.version for name, pattern in self.patterns.items()}
-        offer.hosts = sorted({id, *(offer.hosts or ())})
+    async def add_patterns(self, patterns: Mapping[str, Pattern]) -> None:
+        self._learn(patterns)
         await self._renew()
-        self.call_others()  # they may have parked its runs
+        self.call_others()  # they may have parked runs for want of these
 
-    # From the API and the intake
+    def _learn(self, patterns: Mapping[str, Pattern]) -> None:
+        self.patterns |= patterns
+        offer = self._lease.offer
+        offer.format, offer.patterns = FORMAT, {name: one.version for name, one in self.patterns.items()}
 
     async def accept(self, accepted: Accepted, fingerprint: str, lineage: Lineage = UNRELATED) -> str:
         """Journal a task, and start it here if none is waiting before it."""
@@ -153,25 +144,6 @@ class Owner:
             run.advance()
         return verdict
 
-    async def signal(self, id: str, token: str, entry: Entry, *, stops: bool = False) -> str:
-        verdict, appended = await self._node.journals.signal(id, token, entry, stops=stops)
-        if verdict == "unknown":
-            raise FolkmootError("not_found", f"there is no run {id!r}")
-        self.tell(id, appended, entry)
-        return verdict
-
-    def tell(self, id: str, appended: Appended | None, entry: Entry) -> None:
-        if appended and appended.owner:
-            record = to_record(entry)  # or the owner would wait for it, and then read it
-            self._notifier.tell(id, appended, record, len(codec.pack(record)))
-        elif appended:
-            self.call_others()
-
-    async def status(self, id: str) -> dict[str, Any]:
-        if run := await describe_run(self._node.pipe, id):
-            return run
-        raise FolkmootError("not_found", f"there is no run {id!r}")
-
     # Holding runs
 
     def _hold(self, tenure: Tenure) -> LiveRun | None:
@@ -210,11 +182,12 @@ class Owner:
                 self._needs -= needs
 
     def call_others(self) -> None:
+        """Some run is ready, which spares them the wait for their next tick."""
         frame = codec.encode(codec.MessageType.STATE_SYNC, codec.Priority.HIGH, self.holder, (), None)
         self._node.outbox.send(subjects.READY, frame)
 
     async def _on_ready(self, _: Msg) -> None:
-        await self._sweep()
+        await self._look_around()
 
     async def _on_notices(self, message: Msg) -> None:
         try:
@@ -259,33 +232,17 @@ class Owner:
             self._connected_at = time.monotonic()
         return time.monotonic() - self._connected_at > 2 * self._lease.seconds
 
-    async def _sweep(self) -> None:
-        chores, needs, offers = await (self._lease.look() if self._guest else self._lease.sweep())
-        orchestrators = {(offer.holder, *(offer.hosts or ())) for offer in offers if offer.patterns}
-        if orchestrators - self._orchestrators and not self._guest:
-            self._node.spawn(self._node.journals.unpark_all())
-        self._orchestrators = orchestrators
+    async def _look_around(self) -> None:
+        needs, offers, strays = await self._look()
         self._served = {queue for offer in offers for queue in offer.queues}
-        # A run that no orchestrator can replay is taken all the same, to be parked with its reason.
-        orphaned = set() if self._guest else {n for n in needs if not any(o.can_run(n) for o in offers)}
-        mine = orphaned.union(filter(self._lease.offer.can_run, needs))
+        mine = strays.union(filter(self._lease.offer.can_run, needs))
         self._needs -= set(needs) - mine
         if mine:
-            self._needs |= mine
+            self._needs.update(mine)
             self._wanting.set()
-        for what, run in chores:
-            self._node.spawn(self._do_chore(what, run))
         before, self._holders = self._holders, {offer.holder for offer in offers}
         if before - self._holders and not self._stopping:
             await self._renew()  # only this tells that the claims of one who left were journaled as lost
-
-    async def _do_chore(self, what: str, run: str) -> None:
-        try:
-            await self._chores[what](run)
-        except NewerFormat as error:  # it stays due, for an orchestrator that can read it
-            if error.message not in self._unreadable:
-                self._unreadable.add(error.message)
-                log.warning("left a result or a trace to a newer orchestrator", run=run, cause=error.message)
 
     async def _mind_queues(self) -> None:
         now = time.time()

@@ -39,7 +39,7 @@ class Publisher:
             if not await self._node.journals.ending(run):
                 if end > 1:  # NATS takes a bound of 1 for none
                     await jetstream.purge_stream(stream, seq=end, subject=subject)
-            elif await self._node.pipe.call("ZSCORE", "fm:due", f"publish {run}"):
+            elif await self._node.journals.chore_is_due("publish", run):
                 return False  # the newest message may still be the old run's
             else:
                 await jetstream.purge_stream(stream, subject=subject, keep=1)

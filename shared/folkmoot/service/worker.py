@@ -25,8 +25,9 @@ from folkmoot.bus.puller import Puller, work_lanes
 from folkmoot.errors import NewerFormat
 from folkmoot.models.places import without_place
 from folkmoot.service.checkup import examine
-from folkmoot.service.job import Job, Notifier, Ticker
+from folkmoot.service.job import Job, Ticker
 from folkmoot.service.node import Node, new_holder
+from folkmoot.service.notifier import Notifier
 from folkmoot.store.journals import NotYet
 from folkmoot.store.leases import Lease, Offer
 from folkmoot.task import SPACE_PREFIX
@@ -137,9 +138,7 @@ class Worker:
                 return
             if claimed and (metrics := self._node.metrics):
                 metrics.claimed(job.order, *subjects.lane_of(message.subject))
-            self._node.outbox.acknowledge(
-                message
-            )  # if that is lost, it comes again and finds the claim taken
+            self._node.outbox.acknowledge(message)
             if self._queues[queue].paced and (puller := self._pullers.get(queue)):
                 puller.speed_up()
             if claimed and (done := await self._perform(self._queues[queue].perform, job, message)):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -10,11 +11,12 @@ from folkmoot import codec
 from folkmoot.journal.entries import Accepted, Answered, Asked, Dropped, Ended, Entry, to_entry, to_record
 from folkmoot.journal.events import question_of
 from folkmoot.store.formats import check_readable
-from folkmoot.store.listing import card_of, pairs_of, summary_of
+from folkmoot.store.listing import card_of, no_such_run, pairs_of, summary_of
 from folkmoot.store.pipe import Pipe
 from folkmoot.work.records import Tally
 
 PAGE = 1000
+Chore = Literal["publish", "trace", "purge"]
 
 # A waiting run's rank is its arrival plus this, so a low priority is overtaken for a while, not for ever.
 _HANDICAP_S = {"critical": -1e10, "high": 0, "medium": 600, "low": 3600, "background": 4 * 3600}
@@ -96,12 +98,14 @@ class Journals:
         await check_readable(self._pipe, run)
         records: list[dict[str, Any]] = []
         while size := PAGE if most is None else min(PAGE, most - len(records)):
-            first = start + len(records)
-            page = await self._pipe.call("LRANGE", f"fm:log:{run}", first, first + size - 1)
+            page = await self.packed(run, start + len(records), size)
             records += map(codec.unpack, page)
             if len(page) < size:
                 break
         return records
+
+    def packed(self, run: str, start: int, most: int) -> Awaitable[list[bytes]]:
+        return self._pipe.call("LRANGE", f"fm:log:{run}", start, start + most - 1)
 
     async def ending(self, run: str) -> Ended | None:
         await check_readable(self._pipe, run)
@@ -148,11 +152,13 @@ class Journals:
     async def signal(
         self, run: str, token: str, entry: Entry, *, stops: bool = False
     ) -> tuple[str, Appended | None]:
-        """Gives `recorded`, `repeated`, `ended` or `unknown`."""
+        """Gives `recorded`, `repeated` or `ended`."""
         await check_readable(self._pipe, run)
         verdict, *appended = await self._pipe.script(
             "signal", run=run, token=token, entry=_packed(entry), stops=int(stops)
         )
+        if verdict == b"unknown":
+            raise no_such_run(run)
         return verdict.decode(), _appended(appended)
 
     async def answer(
@@ -283,5 +289,16 @@ class Journals:
     async def mark_traced(self, run: str, start: int, end: int) -> None:
         await self._pipe.script("traced", run=run, since=start, upto=end)
 
-    async def chore_done(self, what: Literal["publish", "trace", "purge"], run: str) -> None:
+    async def delete(self, run: str) -> str | None:
+        """Gives the state that the run had. It is deleted only if that is `ended`."""
+        await check_readable(self._pipe, run)
+        state, card = await self._pipe.call("HMGET", f"fm:run:{run}", "state", "card")
+        if state == b"ended":
+            await self._pipe.script("delete", run=run, card=card, lease=self._lease_s)
+        return state.decode() if state else None
+
+    async def chore_is_due(self, what: Chore, run: str) -> bool:
+        return bool(await self._pipe.call("ZSCORE", "fm:due", f"{what} {run}"))
+
+    async def chore_done(self, what: Chore, run: str) -> None:
         await self._pipe.call("ZREM", "fm:due", f"{what} {run}")

@@ -33,10 +33,10 @@ class Renewal(NamedTuple):
     moot: list[str]  # its claims in runs that have ended
 
 
-class Sweep(NamedTuple):
-    chores: list[tuple[str, str]]
-    needs: list[str]
+class Outlook(NamedTuple):
+    needs: list[str]  # of the runs that wait for an owner
     offers: list[Offer]
+    strays: frozenset[str] = frozenset()  # needs that nobody meets, whose runs are to be taken and parked
 
 
 class Lease:
@@ -55,22 +55,24 @@ class Lease:
     async def retire(self) -> None:
         await self._pipe.script("retire", holder=self.offer.holder)
 
-    async def sweep(self) -> Sweep:
-        chores, needs, offers = await self._pipe.script("sweep", lease=self.seconds)
-        return Sweep([(what.decode(), run.decode()) for what, run in chores], _texts(needs), _offers(offers))
 
-    async def look(self) -> Sweep:
-        """A sweep that does nothing, and leaves the chores to others."""
-        return Sweep([], _texts(await self._pipe.call("SMEMBERS", "fm:needs")), await list_offers(self._pipe))
+async def sweep(pipe: Pipe, lease_s: float) -> tuple[list[tuple[str, str]], Outlook]:
+    """Does what is due. Gives the chores that Redis cannot do itself, each with its run."""
+    chores, needs, offers = await pipe.script("sweep", lease=lease_s)
+    return [(what.decode(), run.decode()) for what, run in chores], Outlook(_texts(needs), _offers(offers))
 
 
-async def list_offers(pipe: Pipe) -> list[Offer]:
+async def look(pipe: Pipe) -> Outlook:
+    return Outlook(_texts(await pipe.call("SMEMBERS", "fm:needs")), await _all_offers(pipe))
+
+
+async def _all_offers(pipe: Pipe) -> list[Offer]:
     return _offers(await pipe.call("HVALS", "fm:offers"))
 
 
 async def live_offers(pipe: Pipe) -> list[Offer]:
     """Without those whose lease has run out, which stay until an orchestrator sweeps."""
-    if not (offers := await list_offers(pipe)):
+    if not (offers := await _all_offers(pipe)):
         return []
     ends = await pipe.call("ZMSCORE", "fm:due", *(f"lease {offer.holder}" for offer in offers))
     seconds, micros = map(int, await pipe.call("TIME"))

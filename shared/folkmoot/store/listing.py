@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from folkmoot import codec
-from folkmoot.errors import NewerFormat
+from folkmoot.errors import FolkmootError, NewerFormat
 from folkmoot.journal.entries import FORMAT, Accepted, Ended, check_format
 from folkmoot.store.formats import format_in
 from folkmoot.store.pipe import Pipe
@@ -43,7 +43,7 @@ def summary_of(ended: Ended) -> bytes:
     return codec.pack(summary | {"ended_at": ended.at, "words": words})
 
 
-def read_summary(packed: bytes) -> dict[str, Any]:
+def _read_summary(packed: bytes) -> dict[str, Any]:
     """Of a card too. Their `words` are only for searching."""
     summary: dict[str, Any] = codec.unpack(packed)
     summary.pop("words", None)
@@ -61,7 +61,7 @@ def pairs_of(labels: Mapping[str, str]) -> list[str]:
 
 def _row(fields: list[Any], questions: list[bytes], pairs: list[bytes]) -> dict[str, Any]:
     card, state, reason, summary, retried_as = fields
-    row = read_summary(card)
+    row = _read_summary(card)
     row |= {"status": state.decode(), "reason": reason.decode() if reason else None}
     row["questions"] = sorted(
         map(codec.unpack, questions), key=lambda open: list(map(int, open["id"].split(".")))
@@ -72,7 +72,7 @@ def _row(fields: list[Any], questions: list[bytes], pairs: list[bytes]) -> dict[
         )
     if retried_as:
         row["retried_as"] = retried_as.decode()
-    return row | read_summary(summary) if summary else row
+    return row | _read_summary(summary) if summary else row
 
 
 def _unreadable(id: str, at: float, format: int) -> dict[str, Any]:
@@ -97,6 +97,23 @@ async def describe_run(pipe: Pipe, run: str) -> dict[str, Any] | None:
     )
     check_format(format_in(needs))
     return _row(fields, questions, pairs) if fields[0] else None
+
+
+async def find_run(pipe: Pipe, run: str) -> dict[str, Any]:
+    if row := await describe_run(pipe, run):
+        return row
+    raise no_such_run(run)
+
+
+def no_such_run(run: str) -> FolkmootError:
+    return FolkmootError("not_found", f"there is no run {run!r}")
+
+
+async def progress_of(pipe: Pipe, run: str) -> tuple[str | None, dict[str, Any] | None]:
+    """Its state, and its summary if it has ended."""
+    state, summary, needs = await pipe.call("HMGET", f"fm:run:{run}", "state", "summary", "needs")
+    check_format(format_in(needs))
+    return state and state.decode(), summary and _read_summary(summary)
 
 
 async def list_runs(

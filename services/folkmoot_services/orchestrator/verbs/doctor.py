@@ -94,10 +94,8 @@ class Doctor:
     async def _operators_file(self) -> list[Finding]:
         check, config = "operator's file", self._node.config
         remedy = "Mend the file, or start the worker that has the tool. Then restart the services."
-        findings = [
-            warning(check, problem, remedy)
-            for problem in (await self._intake.offerings.agents({}))["warnings"]
-        ]
+        offerings = self._intake.offerings
+        findings = [warning(check, problem, remedy) for problem in offerings.warnings(await offerings.menu())]
         for name in config.teams:
             try:
                 await self._intake.check(Task(team=name, input="(none)"), "doctor", team_only=True)

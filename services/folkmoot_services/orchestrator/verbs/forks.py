@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import secrets
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -10,10 +9,10 @@ from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.journal.entries import Accepted, Entry
 from folkmoot.service.node import Node
 from folkmoot.store.journals import UNRELATED, Lineage
+from folkmoot.store.listing import find_run
 from folkmoot.teamwork import forking
 from folkmoot.validation import parse
-from folkmoot_services.orchestrator.intake import Intake
-from folkmoot_services.orchestrator.owner import Owner
+from folkmoot_services.orchestrator.intake import Intake, new_id
 from folkmoot_services.orchestrator.payers import check_same_payer
 from folkmoot_services.orchestrator.verbs.reuse import carried_over
 
@@ -21,9 +20,8 @@ Asked = TypeVar("Asked", forking.Fork, forking.Retry)
 
 
 class Forks:
-    def __init__(self, node: Node, owner: Owner, intake: Intake) -> None:
+    def __init__(self, node: Node, intake: Intake) -> None:
         self._node = node
-        self._owner = owner
         self._intake = intake
 
     async def fork(self, body: dict[str, Any]) -> dict[str, Any]:
@@ -31,7 +29,7 @@ class Forks:
 
     async def retry(self, body: dict[str, Any]) -> dict[str, Any]:
         asked = parse(forking.Retry, body)
-        if (await self._owner.status(asked.id))["status"] == "parked":
+        if (await find_run(self._node.pipe, asked.id))["status"] == "parked":
             raise FolkmootError("conflict", f"the run {asked.id!r} is parked, and has not ended; unpark it")
         return await self._start(forking.retry, asked)
 
@@ -42,7 +40,7 @@ class Forks:
         if not config.inline_teams:
             for field in sorted(asked.model_fields_set & {"limits", "instructions", "model"}):
                 raise InvalidInput("this stack runs only its own teams, as they are", (field,))
-        await self._owner.status(asked.id)
+        await find_run(self._node.pipe, asked.id)
         entries = await self._node.journals.read(asked.id)
         offspring = await asyncio.to_thread(derive, entries, asked)
         if offspring.overrules_hook and not config.inline_teams:
@@ -51,9 +49,7 @@ class Forks:
             )
         # The team is the one that the first run began with; the rules for its tools and models are today's.
         rules = config.model_copy(update={"teams": {}, "inline_teams": True})
-        accepted = await self._intake.check(
-            offspring.task, asked.new_id or f"run-{secrets.token_hex(8)}", config=rules
-        )
+        accepted = await self._intake.check(offspring.task, asked.new_id or new_id(), config=rules)
         assert isinstance(entries[0], Accepted)
         check_same_payer(entries[0], accepted, config)
         if offspring.task.team == entries[0].team:

@@ -5,6 +5,7 @@ so that a client which asks again and again has each entry applied once.
 """
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,9 +13,10 @@ from folkmoot.contract.requests import About
 from folkmoot.errors import FolkmootError
 from folkmoot.journal.entries import Accepted, Ended
 from folkmoot.service.node import Node
+from folkmoot.store.listing import find_run
 from folkmoot.teamwork.execution import Execution
+from folkmoot.teamwork.pattern import Pattern
 from folkmoot.validation import parse
-from folkmoot_services.orchestrator.owner import Owner
 
 MOST_KEPT = 32
 KEPT_S = 60
@@ -32,14 +34,14 @@ class _Replay:
 
 
 class Onlooker:
-    def __init__(self, node: Node, owner: Owner) -> None:
+    def __init__(self, node: Node, patterns: Mapping[str, Pattern]) -> None:
         self._node = node
-        self._owner = owner
+        self._patterns = patterns
         self._replays: dict[Key, _Replay] = {}
 
     async def details(self, body: Body) -> Body:
         id = parse(About, body).id
-        run = await self._owner.status(id)
+        run = await find_run(self._node.pipe, id)
         if "ended_at" in run:
             ended = await self._node.journals.ending(id)
             return {"id": id, "details": ended and ended.result.details}
@@ -60,7 +62,7 @@ class Onlooker:
                 if isinstance(entry, Ended):
                     return entry.result.details
                 if isinstance(entry, Accepted):
-                    replay.execution = Execution(entry, self._owner.patterns)
+                    replay.execution = Execution(entry, self._patterns)
                 elif replay.execution:
                     replay.execution.apply(entry)
                 replay.applied += 1

@@ -1,16 +1,17 @@
 """The verbs that give a parked run, or a message that was set aside, another try."""
 
 import asyncio
-import hashlib
+import base64
 from contextlib import suppress
 from typing import Any
 
 from folkmoot.bus import subjects
-from folkmoot.contract.requests import About, Resubmit
+from folkmoot.contract.requests import About, Page, Resubmit
 from folkmoot.errors import InvalidInput
 from folkmoot.service.node import Node
+from folkmoot.store.listing import find_run
 from folkmoot.validation import parse, parse_object
-from folkmoot_services.orchestrator.intake import Intake
+from folkmoot_services.orchestrator.intake import Intake, id_by_place
 from folkmoot_services.orchestrator.owner import Owner
 
 REPLAY_PATIENCE_S = 5
@@ -27,15 +28,19 @@ class Recovery:
     async def unpark(self, body: Body) -> Body:
         """Replies once the replay has been tried, so that the status says whether it worked."""
         id, journals = parse(About, body).id, self._node.journals
-        await self._owner.status(id)
+        await find_run(self._node.pipe, id)
         if was_parked := await journals.unpark(id):
             self._owner.call_others()
             with suppress(TimeoutError):
                 async with asyncio.timeout(REPLAY_PATIENCE_S):
                     while _is_undecided(*await journals.fields(id, "state", "parked_at")):  # noqa: ASYNC110
                         await asyncio.sleep(LOOK_S)  # any orchestrator may be the one that replays it
-        run = await self._owner.status(id)
+        run = await find_run(self._node.pipe, id)
         return {"id": id, "was_parked": was_parked, "status": run["status"], "reason": run["reason"]}
+
+    async def set_aside(self, body: Body) -> Body:
+        found = await self._node.shelf.list_set_aside(parse(Page, body).limit)
+        return {"messages": [kept | {"data": base64.b64encode(kept["data"]).decode()} for kept in found]}
 
     async def resubmit(self, body: Body) -> Body:
         asked = parse(Resubmit, body)
@@ -43,9 +48,7 @@ class Recovery:
         if message["subject"] not in (subjects.SUBMIT, f"{subjects.API}.submit"):
             raise InvalidInput(f"it came on {message['subject']}, so it is no task; it can only be discarded")
         task = parse_object(message["data"]) if asked.task is None else asked.task
-        # A task with no id gets the same one each time, so a crash before the removal starts no second run.
-        place = hashlib.sha256(f"{message['id']}/{message['at']}".encode()).hexdigest()
-        started = await self._intake.submit(task, None, f"run-{place[:16]}")
+        started = await self._intake.submit(task, None, id_by_place(f"{message['id']}/{message['at']}"))
         await self._node.shelf.drop_set_aside(message)
         return started
 

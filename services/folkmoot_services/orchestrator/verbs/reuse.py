@@ -25,7 +25,7 @@ from folkmoot.teamwork import forking
 from folkmoot.tools.info import ToolInfo
 from folkmoot.tools.mcp_spec import source_of
 from folkmoot.validation import parse
-from folkmoot_services.orchestrator.intake import Intake, fingerprint_of
+from folkmoot_services.orchestrator.intake import Intake, fingerprint_of, new_id
 from folkmoot_services.orchestrator.owner import Owner
 
 _OF_A_MODEL = {
@@ -53,7 +53,7 @@ class Reuse:
     async def ensure(self, body: Body) -> Body:
         task, node = parse(Wanted, body), self._node
         task, config = _capped(task, node.config)
-        accepted = await self._intake.check(task, task.id or f"run-{secrets.token_hex(8)}", config=config)
+        accepted = await self._intake.check(task, task.id or new_id(), config=config)
         # A budget shows in the team's limits, and one that is raised must not make all the work new.
         bare = (
             await self._intake.check(task.model_copy(update={"budget": None}), "")
