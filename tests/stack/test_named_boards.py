@@ -8,6 +8,15 @@ def stack(fragile):
     return fragile
 
 
+@pytest.mark.parametrize("writes", [2, WRITES], ids=["whole", "trimmed"])
+def test_a_board_that_redis_has_lost_is_written_afresh(stack, client, writes):
+    team = {"pattern": "hoard", "board": f"cellar-{writes}"}
+    assert client.run(team, writes)["output"][-1] == writes
+    with stack.store() as store:  # as a failover, or an older backup, would leave it
+        assert store.delete(f"fm:board:named/cellar-{writes}", "fm:boards:first")
+    assert client.run(team, 1)["output"] == [1]
+
+
 def test_replicas_agree_on_a_board_whose_history_has_been_trimmed(stack, client):
     first = stack.running("blackboard")
     stack.start("blackboard")

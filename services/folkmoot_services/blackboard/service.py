@@ -23,6 +23,7 @@ BOARDS_IN_MEMORY = 1000
 class _Copy:
     """A board as last seen. Until its oldest history goes, catching up is reading its end."""
 
+    key: str
     state: BoardState = field(default_factory=BoardState)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -43,38 +44,45 @@ class Blackboard(Worker):
         if job.request["op"] == "search":
             return await self._find(SearchCall.model_validate(job.request))
         call = BoardCall.model_validate(job.request)
-        key, copy = f"fm:board:{call.board}", self._copy(call.board)
+        copy = self._copy(call.board)
         async with copy.lock:
+            await self._catch_up(copy, call.lasting)
             while True:
-                await self._catch_up(copy.state, key, call.lasting)
                 done, change = copy.state.decide(call)
                 if change is None:
                     return done
                 packed, replaces = codec.pack(change.model_dump()), isinstance(change, Remainder)
-                write = BoardWrite(key, copy.state.length, packed, call.lasting, replaces)
+                write = BoardWrite(copy.key, copy.state.length, packed, call.lasting, replaces)
                 if await job.commit(done, write):
                     return None
+                await self._catch_up(copy, call.lasting)
+                if copy.state.length == write.length:  # nobody else wrote, so Redis has lost changes
+                    copy.state = BoardState()
+                    await self._catch_up(copy, call.lasting)
 
-    async def _catch_up(self, state: BoardState, key: str, lasting: bool) -> None:
-        pipe, first, start = self._node.pipe, state.first_stored, state.length - state.first_stored
+    async def _catch_up(self, copy: _Copy, lasting: bool) -> None:
+        pipe, key, first = self._node.pipe, copy.key, copy.state.first_stored
+        start = copy.state.length - first
         while True:
             news = await pipe.call("LRANGE", key, start, -1)
             # It only rises, so if it stands where it did, so did the list when that was read.
             found = int(await pipe.call("HGET", "fm:boards:first", key) or 0) if lasting else 0
             if found == first:
                 break
+            if found < first:  # Redis has lost changes
+                copy.state = BoardState()
             first, start = found, 0
         for packed in news:
-            state.add(to_change(codec.unpack(packed)))
+            copy.state.add(to_change(codec.unpack(packed)))
 
     async def _find(self, call: SearchCall) -> Done:
         copy = self._copy(call.board)
         async with copy.lock:
-            await self._catch_up(copy.state, f"fm:board:{call.board}", call.lasting)
+            await self._catch_up(copy, call.lasting)
         return await self._search.find(call, copy.state.sections)
 
     def _copy(self, board: str) -> _Copy:
-        copy = self._copies[board] = self._copies.pop(board, _Copy())
+        copy = self._copies[board] = self._copies.pop(board, _Copy(f"fm:board:{board}"))
         if len(self._copies) > BOARDS_IN_MEMORY:
             del self._copies[next(iter(self._copies))]
         return copy
