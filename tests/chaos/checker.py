@@ -44,6 +44,8 @@ def run_lost(story):
         "exhausted": result["stop_reason"] in task["team"].get("limits", ()) or "budget" in task,
         "failed": 5 in losses.values(),  # a step that takes down five workers is given up
     }
+    if story.told_cancelled and result["status"] != "cancelled":
+        yield f"its cancel took hold, and yet it ended as {result['status']}"
     if not has_cause.get(result["status"]):
         yield f"it ended without cause as {result['status']}: {result['error'] or result['output']}"
 

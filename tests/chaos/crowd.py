@@ -20,6 +20,7 @@ class Story:
     wish: Wish
     result: dict | None = None
     last_seen: dict | None = None
+    told_cancelled: bool = False
     journal: list = field(default_factory=list)
     published: list = field(default_factory=list)
     calls: list = field(default_factory=list)
@@ -117,7 +118,7 @@ class Crowd:
         wish, about = story.wish, {"id": story.wish.id}
         if wish.cancel_after_s is not None:
             await asyncio.sleep(wish.cancel_after_s)
-            await self.ask("cancel", about)
+            story.told_cancelled = (await self.ask("cancel", about)).get("cancelled", False)
         while "error" not in (run := await self.ask("get", about)) and not run["result"]:
             story.last_seen = run
             for question in run["questions"] if wish.hasty or run["status"] == "waiting" else ():

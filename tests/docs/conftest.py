@@ -66,7 +66,6 @@ class Reader:
 
     def forget(self, id):
         if self.client.ask("cancel", {"id": id}).get("cancelled"):
-            # It completes after all if its last step was already in the journal.
             until(lambda: self.client.ask("get", {"id": id})["result"], f"{id} to end")
         self.client.ask("delete", {"id": id})
 

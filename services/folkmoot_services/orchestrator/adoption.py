@@ -8,7 +8,7 @@ from typing import Any
 import structlog
 
 from folkmoot.errors import FolkmootError, NewerFormat
-from folkmoot.journal.entries import Accepted, Cancelled, to_entry
+from folkmoot.journal.entries import Accepted, to_entry
 from folkmoot.journal.ledger import Ledger
 from folkmoot.service.node import Node
 from folkmoot.task import Failure
@@ -103,7 +103,7 @@ class Adoption:
             ledger.read(entry)
             if trace:
                 trace.read(seq, entry)
-        if any(isinstance(entry, Cancelled) for entry in entries):
+        if ledger.cancelled:
             result = ledger.result("cancelled", "cancelled", ledger.last_text, {}, None)
         else:
             error = Failure(code="parked", message=f"it stayed parked past its wait_timeout_s: {reason}")

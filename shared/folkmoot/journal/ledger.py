@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from folkmoot.journal.entries import Accepted, Entry, Finished, Heirloom, Hold, Kept, Started
+from folkmoot.journal.entries import Accepted, Cancelled, Entry, Finished, Heirloom, Hold, Kept, Started
 from folkmoot.task import Failure, Result, Status, Unconfirmed, Usage
 
 
@@ -14,6 +14,7 @@ class Ledger:
         self._models: dict[str, None] = {}
         self._unreported: dict[tuple[str, int], Hold] = {}
         self.last_text: str | None = None
+        self.cancelled = False
 
     def read(self, entry: Entry) -> None:
         if isinstance(entry, Started):
@@ -31,6 +32,8 @@ class Ledger:
             self._note_text(entry)
         elif isinstance(entry, Kept):
             self._note_text(entry.heirloom)
+        elif isinstance(entry, Cancelled):
+            self.cancelled = True
 
     def _note_text(self, done: Finished | Heirloom) -> None:
         if done.output and done.kind in ("model", "agent"):
@@ -56,6 +59,8 @@ class Ledger:
     def result(
         self, status: Status, stop_reason: str, output: Any, details: dict[str, Any], error: Failure | None
     ) -> Result:
+        if self.cancelled:  # even after the pattern's last step: whoever cancelled was told that it took hold
+            status = stop_reason = "cancelled"
         return Result(
             id=self._accepted.id,
             status=status,
