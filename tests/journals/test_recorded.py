@@ -8,7 +8,17 @@ import pytest
 from pydantic_core import from_json, to_json
 
 from folkmoot import codec
-from folkmoot.journal.entries import Answered, Asked, Entry, Finished, Lost, Signal, Started, to_entry
+from folkmoot.journal.entries import (
+    Answered,
+    Asked,
+    Cancelled,
+    Entry,
+    Finished,
+    Lost,
+    Signal,
+    Started,
+    to_entry,
+)
 from folkmoot.journal.events import to_event
 from folkmoot.journal.ledger import Ledger
 from folkmoot.journal.texts import Requests
@@ -100,6 +110,7 @@ def test_it_opens_as_events_usage_and_one_trace(path):
     assert ledger.usage == result.usage and result.usage.calls
     ids = {span.id for span in spans}
     assert len(ids) == len(spans) and [span.parent for span in spans if span.parent not in ids] == [None]
+    assert all(span.is_call == span.name.startswith(("chat ", "embeddings ")) for span in spans)
     assert (
         sum(span.attributes.get("gen_ai.usage.input_tokens", 0) for span in spans)
         == result.usage.input_tokens
@@ -113,7 +124,7 @@ def test_a_span_names_its_provider_as_the_conventions_do(provider, named):
         next(one for one in entries if isinstance(one, kind)) for kind in (Started, Finished)
     )
     spend = finished.spend.model_copy(update={"provider": provider})
-    _, attributes = conventions.attempt(started, finished.model_copy(update={"spend": spend}))
+    _, attributes = conventions.attempt(entries[0], started, finished.model_copy(update={"spend": spend}))
     assert attributes["gen_ai.provider.name"] == named
 
 
@@ -126,6 +137,17 @@ def test_it_replays_to_the_result_that_it_recorded(path):
     assert execution.done
     essence = {"status", "stop_reason", "output", "usage"}
     assert execution.result().model_dump(include=essence) == ended.result.model_dump(include=essence)
+
+
+@every_current_journal
+def test_a_cancel_that_is_journaled_after_its_last_step_holds_and_loses_no_work(path):
+    accepted, *entries, ended = opened(path)
+    execution = Execution(accepted, PATTERNS)
+    for entry in (*entries, Cancelled(at=ended.at)):
+        execution.apply(entry)
+    result = execution.result()
+    assert (result.status, result.stop_reason) == ("cancelled", "cancelled")
+    assert (result.output, result.error) == (ended.result.output, ended.result.error)
 
 
 @every_current_journal

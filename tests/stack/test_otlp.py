@@ -1,10 +1,12 @@
-"""Folkmoot's own encoding of spans is the SDK's, and is what goes over HTTP."""
+"""Folkmoot's own encoding of spans is the SDK's, and is what goes over HTTP. Its endpoint is checked."""
 
 from types import SimpleNamespace
 
+import pytest
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from folkmoot.errors import InvalidInput
 from folkmoot.task import Failure
 from folkmoot.telemetry.export import Exporter
 from folkmoot.telemetry.spans import Span
@@ -34,3 +36,10 @@ def test_the_encoding_equals_the_sdks(monkeypatch):
             if not span.status.code:
                 span.ClearField("status")
     assert ExportTraceServiceRequest.FromString(sent[0]) == expected
+
+
+@pytest.mark.parametrize("endpoint", ["localhost:4318", "127.0.0.1:4317", "http://localhost:43l8", "http://"])
+def test_an_endpoint_that_no_span_could_reach_is_refused_at_the_start(monkeypatch, endpoint):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint)
+    with pytest.raises(InvalidInput, match="OTEL_EXPORTER_OTLP_ENDPOINT must be a URL"):
+        Exporter(with_content=False)

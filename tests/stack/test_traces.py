@@ -65,6 +65,12 @@ def test_spans_hold_the_conversation_when_asked(client, model, collector):
     assert json.loads(chat["gen_ai.output.messages"])[0]["parts"][0]["content"] == "Left."
 
 
+def test_a_request_that_failed_names_its_provider(client, model, collector):
+    model.respond = lambda _: Reply("Not so.", status=400)
+    (chat,) = (span for span in collector.tree(client.run()["trace_id"]) if span.name == "chat mock")
+    assert chat.error and chat.attributes["gen_ai.provider.name"] == "openai_compatible"
+
+
 def test_a_key_that_the_provider_quotes_appears_nowhere(stack, client, model, collector):
     replies = [
         Reply(f"Your key is {KEY}.", reasoning=f"I saw {KEY}.", chunk_chars=5),

@@ -43,6 +43,7 @@ class Describer:
             local = spec.is_local
             return Description(
                 info=ModelInfo(
+                    provider="openai_compatible" if spec.url else spec.model.partition("/")[0],
                     local=local,
                     latent=local,  # a worker without the extra refuses the step
                     tools=not local,
@@ -51,7 +52,7 @@ class Describer:
                 )
             )
         if "/" in model and not model.startswith("local/"):
-            return Description(info=ModelInfo())
+            return Description(info=ModelInfo(provider=model.partition("/")[0]))
         return Description(error=Failure(code="unknown_model", message=unknown("model", model, offered)))
 
     async def _ask(self, about: tuple[str, bool]) -> Description | None:

@@ -50,8 +50,10 @@ class Models:
     async def describe(self, name: str, *, own_key: bool = False) -> ModelInfo:
         """Raises `unknown_model` or `missing_key`. Makes no request, and loads no weights."""
         if own_key:
-            return (await self._open(name, self._keyless_spec(name), _UNSENT_KEY)).info
-        return (await self._backend(name)).info
+            backend = await self._open(name, self._keyless_spec(name), _UNSENT_KEY)
+        else:
+            backend = await self._backend(name)
+        return backend.info.model_copy(update={"provider": backend.provider})
 
     async def warm(self, name: str) -> None:
         """Do now what would make the first call slow: imports, and loading a local model."""

@@ -74,6 +74,7 @@ class ModelSpec(BaseModel):
 class ModelInfo(BaseModel):
     """What a run must know of a model to reserve a call's worst case."""
 
+    provider: str | None = None  # for the span of a request that reports no usage
     local: bool = False
     latent: bool = False  # it can run a latent chain
     metered: bool = False  # it has limits, and so a queue of its own

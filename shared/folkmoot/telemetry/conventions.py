@@ -27,8 +27,10 @@ _PROVIDERS = {
     "azure": "azure.ai.openai",
     "azure_ai": "azure.ai.inference",
     "bedrock": "aws.bedrock",
+    "cohere_chat": "cohere",
     "gemini": "gcp.gemini",
     "mistral": "mistral_ai",
+    "moonshot": "moonshot_ai",
     "vertex_ai": "gcp.vertex_ai",
     "watsonx": "ibm.watsonx.ai",
     "xai": "x_ai",
@@ -65,7 +67,7 @@ def section(section: Section, first: Started | Asked) -> tuple[str, str, Attribu
     return ORCHESTRATOR, f"invoke_agent {section.name}", attributes
 
 
-def attempt(started: Started, finished: Finished | None) -> tuple[str, Attributes]:
+def attempt(accepted: Accepted, started: Started, finished: Finished | None) -> tuple[str, Attributes]:
     attributes: Attributes = {
         "gen_ai.agent.name": started.agent,
         "folkmoot.step": started.step,
@@ -83,7 +85,8 @@ def attempt(started: Started, finished: Finished | None) -> tuple[str, Attribute
         }
     if started.kind == "agent":
         return f"invoke_agent {started.request['tool']}", attributes | {
-            "gen_ai.operation.name": "invoke_agent"
+            "gen_ai.operation.name": "invoke_agent",
+            "gen_ai.agent.name": started.request["tool"],
         }
     if finished and finished.error and finished.error.code in UNSENT:
         return "request not sent", attributes
@@ -92,8 +95,11 @@ def attempt(started: Started, finished: Finished | None) -> tuple[str, Attribute
     if started.model is None:
         return f"judge {started.request['op']}", attributes
     operation = "embeddings" if started.kind == "embed" else "chat"
+    spend, model = finished.spend if finished else None, accepted.models.get(started.model)
+    provider = spend.provider if spend else model.provider if model else None
     attributes |= {
         "gen_ai.operation.name": operation,
+        "gen_ai.provider.name": provider and _PROVIDERS.get(provider, provider),
         "gen_ai.request.model": started.model,
         "gen_ai.request.max_tokens": started.request.get("max_tokens"),
         "gen_ai.request.temperature": started.request.get("temperature"),
@@ -102,9 +108,8 @@ def attempt(started: Started, finished: Finished | None) -> tuple[str, Attribute
         else None,
         "folkmoot.embedded": output.get("embedded"),
     }
-    if spend := finished and finished.spend:
+    if spend:
         attributes |= {
-            "gen_ai.provider.name": _PROVIDERS.get(spend.provider, spend.provider),
             "gen_ai.response.model": spend.model,
             "gen_ai.usage.input_tokens": spend.input_tokens,
             "gen_ai.usage.output_tokens": spend.output_tokens,
@@ -112,6 +117,11 @@ def attempt(started: Started, finished: Finished | None) -> tuple[str, Attribute
             "folkmoot.cost_usd": spend.cost_usd,
         }
     return f"{operation} {started.model}", attributes
+
+
+def is_call(attributes: Attributes) -> bool:
+    """Whether an attempt's span is of the kind CLIENT. A tool's is INTERNAL, wherever the tool runs."""
+    return attributes.get("gen_ai.operation.name") in ("chat", "embeddings")
 
 
 def stage(stage: dict[str, Any]) -> tuple[str, Attributes]:
@@ -138,12 +148,13 @@ def question(asked: Asked, answered: Answered | None, with_content: bool) -> tup
 
 
 def workflow_content(accepted: Accepted, result: Result) -> Attributes:
+    reason = "stop" if result.status == "completed" else "error"
     return {
         "folkmoot.input": as_text(accepted.input)[:LONGEST_TEXT],
         "folkmoot.said": as_text(result.output)[:LONGEST_TEXT],
         "gen_ai.input.messages": _json([_message("user", as_text(accepted.input))]),
         "gen_ai.output.messages": _json(
-            [_message("assistant", as_text(result.output)) | {"finish_reason": "stop"}]
+            [_message("assistant", as_text(result.output)) | {"finish_reason": reason}]
         ),
     }
 

@@ -123,17 +123,17 @@ class SpanFold:
     ) -> None:
         service, key = conventions.SERVICES[started.kind], f"{started.step}#{started.attempt}"
         parent = span_id(self.accepted, started.within[-1].id if started.within else "")
-        name, attributes = conventions.attempt(started, finished)
+        name, attributes = conventions.attempt(self.accepted, started, finished)
         output = finished.output if finished else None
         if self._requests:
             attributes |= conventions.attempt_content(self._requests.sent(started.step), output)
         waiting = {"folkmoot.step": started.step, "folkmoot.priority": self.accepted.priority}
-        wait_id = span_id(self.accepted, f"{key} queued")
+        request, wait_id = span_id(self.accepted, key), span_id(self.accepted, f"{key} queued")
+        is_call = conventions.is_call(attributes)
         self._out += (
             Span(service, conventions.QUEUE_WAIT, wait_id, parent, started.queued_at, started.at, waiting),
-            Span(service, name, span_id(self.accepted, key), parent, started.at, at, attributes, error, True),
+            Span(service, name, request, parent, started.at, at, attributes, error, is_call),
         )
-        request = span_id(self.accepted, key)
         for place, stage in enumerate((output or {}).get("stages", ())):
             name, attributes = conventions.stage(stage)
             id = span_id(self.accepted, f"{key} stage {place}")
