@@ -5,11 +5,13 @@ column is written in the page, and is kept by the name that begins each row.
 """
 
 import dataclasses
+import inspect
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args, get_type_hints
 
 import click
 from pydantic import BaseModel
@@ -25,8 +27,12 @@ from folkmoot.contract.verbs import VERBS
 from folkmoot.models.types import ModelSpec
 from folkmoot.task import Task
 from folkmoot.team import Agent, Hook, JudgeSettings, Limits, Team
+from folkmoot.teamwork.boards.board import Board
 from folkmoot.teamwork.graphs.spec import Edge, Node
+from folkmoot.teamwork.judge import Judge
 from folkmoot.teamwork.pattern import known_patterns
+from folkmoot.teamwork.people import Person
+from folkmoot.teamwork.run import Run
 from folkmoot.tools.a2a_spec import A2aAgent
 from folkmoot.tools.info import ToolRule
 from folkmoot.tools.mcp_spec import McpServer
@@ -44,6 +50,21 @@ _SITE = {
     "trace_url": "FOLKMOOT_TRACE_URL",
 }
 _KNOWN_SHAPES = {Task: "[A task](#the-task)", Row: "[A row](#a-runs-row)"}
+# What patterns of one's own are meant to call. The classes have more, for the engine's use.
+_CALLS: dict[type, tuple[str, str]] = {
+    Run: (
+        "run",
+        "agent role cast ask chat choose ask_in_latent_space takes_tools use gather settle spawn first "
+        "sleep random new_id lasting_board search_board board_view",
+    ),
+    Judge: ("run.judge", "rule select score approve decide vote"),
+    Board: (
+        "run.board",
+        "write read history subscribe changed send inbox tasks add_task claim complete release records tally",
+    ),
+    Person: ("run.person", "ask signal"),
+}
+_FOR_THE_ENGINE = {"change", "extra", "record", "last_calls", "kept", "inherited"}
 MARKED = re.compile(r"^<!-- table (\w+) -->\n\n((?:\|.*\n)*)", re.MULTILINE)
 
 
@@ -123,10 +144,40 @@ def _fields(model: type[BaseModel], but: Iterable[str]) -> list[str]:
     return [f"`{key}`" for key in sorted(fields, key=lambda key: not fields[key].is_required())]
 
 
+def _calls(owner: type) -> Iterator[list[str]]:
+    prefix, names = _CALLS[owner]
+    for name in names.split():
+        method = getattr(owner, name)
+        signature = inspect.signature(method)
+        _, *parameters = (one.replace(annotation=one.empty) for one in signature.parameters.values())
+        call = (
+            "await " * inspect.iscoroutinefunction(method) + f"{prefix}.{name}{inspect.Signature(parameters)}"
+        )
+        gives = re.sub(
+            r"(?:\w+\.)+|~|(?<=None)Type", "", inspect.formatannotation(signature.return_annotation)
+        )
+        gives = re.sub(r"Union\[(\w+), (\w+)\]", r"\1 | \2", gives)  # as Python 3.14 writes it
+        yield [f"`{call}`", "" if gives == "None" else "`" + gives.replace("|", r"\|") + "`"]
+
+
+def _values() -> Iterator[list[str]]:
+    methods = [getattr(owner, name) for owner, (_, names) in _CALLS.items() for name in names.split()]
+    hints = [get_type_hints(method)["return"] for method in methods]
+    for value in dict.fromkeys(one for hint in hints for one in get_args(hint) or [hint]):
+        fields = getattr(value, "__dataclass_fields__", None) or getattr(value, "model_fields", ())
+        if fields and value is not Agent:
+            yield [
+                f"`{value.__name__}`",
+                ", ".join(f"`{key}`" for key in fields if key not in _FOR_THE_ENGINE),
+            ]
+
+
 LISTINGS: dict[str, tuple[list[str], Callable[[], Iterator[list[str]]]]] = {
     "commands": (["Command", "Does"], _commands),
     "verbs": (["Verb", "Does", "Request", "Reply"], _verbs),
     "events": (["`type`", "Journaled", "Further fields"], _events),
+    **{owner.__name__: (["Call", "Gives"], partial(_calls, owner)) for owner in _CALLS},
+    "values": (["Value", "Fields"], _values),
     "compose": (["Variable", "Default"], _compose_variables),
     "Site": (["Variable", "Default", "Meaning"], lambda: _variables(Site, _SITE.__getitem__)),
     "Settings": (
@@ -168,7 +219,7 @@ def _merged(table: Table, old: str) -> str:
 
 
 def _name(row: list[str]) -> str:
-    return row[0].strip("`").split()[0]
+    return re.split("[ (]", row[0].strip("`").removeprefix("await "))[0]
 
 
 def _cells(line: str) -> list[str]:

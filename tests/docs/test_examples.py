@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from folkmoot.teamwork import pattern
-from folkmoot.testing import ScriptedModel, rehearse
+from folkmoot.testing import ScriptedModel, anything_valid, rehearse
 from tests.docs import scenes
 from tests.docs.pages import examples, name_of
 
@@ -59,7 +59,8 @@ def test_a_leads_program(block):
 def test_the_body_of_a_pattern(block, monkeypatch):
     monkeypatch.setattr(pattern, "_declared", pattern.known_patterns())
     exec(f"async def example(run):\n{textwrap.indent(block.text, ' ')} return 'Done.'", names := {})
-    result = rehearse(pattern.pattern(names["example"]).name, "Cook.", ScriptedModel()).result
+    model = ScriptedModel(otherwise=anything_valid)
+    result = rehearse(pattern.pattern(names["example"]).name, "Cook.", model).result
     assert result.status == "completed" and result.details
 
 
