@@ -18,8 +18,6 @@ from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.docs, pytest.mark.timeout(300)]
 
-REDIS_PASSWORD = "the-readers-redis-password"
-
 
 @pytest.fixture
 def shell(tmp_path):
@@ -67,11 +65,10 @@ def test_metrics_count_the_tokens(shell, collector):
 def test_three_processes_serve_a_debate_on_ones_own_servers(shell):
     stack = Stack(shell.folder)
     stack.nats = ShippedNats(shell.folder / "nats")
-    stack.redis = Redis(shell.folder / "redis", f"user default on >{REDIS_PASSWORD}")
     swaps = {
         "nats://service:PASSWORD@nats.internal:4222": stack.nats.url_for("service"),
         "nats://gateway:PASSWORD@nats.internal:4222": stack.nats.url_for("gateway"),
-        "PASSWORD@redis.internal:6379": f"{REDIS_PASSWORD}@127.0.0.1:{stack.redis.port}",
+        "PASSWORD@redis.internal:6379": f"{stack.redis.secret}@127.0.0.1:{stack.redis.port}",
     }
     block = swapped(block_with("docs/deploying.md", "folkmoot serve"), swaps)
     with stack, Terminal(shell, block) as terminal, gateway_in(terminal) as http:
@@ -88,12 +85,12 @@ def test_the_doctor_reaches_both_servers_over_tls(shell):
     stack = Stack(folder, shell.model.url)
     stack.nats = ShippedNats(folder / "nats", f'tls {{cert_file: "{cert}", key_file: "{key}"}}')
     tls = f"tls-port {port}\ntls-cert-file {cert}\ntls-key-file {key}\ntls-auth-clients no"
-    stack.redis = Redis(folder / "redis", f"{tls}\nuser default on >{REDIS_PASSWORD}")
+    stack.redis = Redis(folder / "redis", tls)
     swaps = {
         "nats.internal:4222": stack.nats.at,
         "/run/secrets/nats": folder / "password",
         "/etc/folkmoot/ca.pem": authority.file,
-        "PASSWORD@redis.internal:6380": f"{REDIS_PASSWORD}@127.0.0.1:{port}",
+        "PASSWORD@redis.internal:6380": f"{stack.redis.secret}@127.0.0.1:{port}",
     }
     block = swapped(block_with("docs/credentials.md", "CA_FILE"), swaps)
     serving = block + "folkmoot serve orchestrator agent-worker blackboard judge"
