@@ -23,6 +23,8 @@ from tests.support.gateway import secret_of, start_gateway
 from tests.support.model_server import Reply
 from tests.support.stack import Stack
 
+ACCOUNT = 1234567890123456789
+
 
 @pytest.fixture
 async def connect(model):
@@ -138,6 +140,85 @@ def rpc(method, **params):
     return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
 
 
+def test_a_card_may_be_cached_by_its_own_reader(http):
+    card = http.get("/.well-known/agent-card.json")
+    assert card.headers["cache-control"] == "private, max-age=60"
+    assert http.get(card.url, headers={"If-None-Match": card.headers["etag"]}).status_code == 304
+    other = http.get("/a2a/desk/.well-known/agent-card.json", headers={"If-None-Match": card.headers["etag"]})
+    assert other.json()["name"] == "desk"
+
+
+def test_a_refusal_of_a_token_has_the_status_that_says_so(http_as, word):
+    message = {"messageId": word, "role": "ROLE_USER", "parts": [{"text": "Hi"}]}
+    for method in ("SendMessage", "SendStreamingMessage"):
+        reply = http_as("boss").post("/a2a?A2A-Version=1.0", json=rpc(method, message=message))
+        assert reply.status_code == 403 and "role submit" in reply.json()["error"]["message"]
+
+
+async def test_a_listing_goes_by_the_latest_status_and_counts_all_that_match(connect, gateway, model, word):
+    calls(model, "ask_user", {"question": "Which colour?"})
+    client = await connect(f"{gateway}/a2a/help desk")
+    first, second, third = [await send(client, saying(said, context=word)) for said in "abc"]
+    first = await send(client, saying("Blue", to=first))
+
+    async def listed(**query):
+        page = await client.list_tasks(ListTasksRequest(context_id=word, **query))
+        return [task.id for task in page.tasks], page.total_size, page.next_page_token
+
+    ids, total, token = await listed(page_size=2)
+    assert (ids, total) == ([first.id, third.id], 3)
+    assert await listed(page_size=2, page_token=token) == ([second.id], 3, "")
+    assert await listed(page_size=1, status=TaskState.TASK_STATE_COMPLETED) == ([first.id], 1, "")
+    assert await listed(status_timestamp_after=third.status.timestamp) == ([first.id, third.id], 2, "")
+    for task in (second, third):
+        await client.cancel_task(CancelTaskRequest(id=task.id))
+
+
+async def test_a_referenced_task_is_part_of_the_conversation(connect, gateway, model):
+    client = await connect(f"{gateway}/a2a/desk")
+    first, request = await send(client, saying("Draft it.")), saying("Shorter.")
+    request.message.reference_task_ids.append(first.id)
+    await send(client, request)
+    said = [message["content"] for message in model.requests[1]["messages"][-3:]]
+    assert said == ["Draft it.", output_of(first), "Shorter."]
+
+
+@pytest.mark.parametrize("version", ["1.0", "0.3"])
+def test_a_long_number_keeps_its_digits_on_the_way_in(http, model, word, version):
+    method, role = ("SendMessage", "ROLE_USER") if version == "1.0" else ("message/send", "user")
+    message = {"messageId": word, "role": role, "parts": [{"kind": "data", "data": {"account": ACCOUNT}}]}
+    http.post("/a2a", json=rpc(method, message=message), headers={"A2A-Version": version})
+    assert model.requests[0]["messages"][-1]["content"] == f'{{"account":{ACCOUNT}}}'
+
+
+@pytest.mark.parametrize("value", [{"account": ACCOUNT}, json.loads('{"a":' * 55 + "1" + "}" * 55)])
+async def test_an_output_that_protobuf_would_spoil_is_json_text(connect, gateway, model, stack, value):
+    model.respond = lambda _: json.dumps(value)
+    with inside(stack) as outsider:
+        id = outsider.run({"pattern": "single", "output_schema": {"type": "object"}})["id"]
+    (part,) = (await (await connect(gateway)).get_task(GetTaskRequest(id=id))).artifacts[0].parts
+    assert (part.media_type, json.loads(part.text or "null")) == ("application/json", value)
+
+
+async def test_a_subscription_tells_nothing_from_before_it(connect, gateway, model):
+    calls(model, "ask_user", {"question": "Which colour?"})
+    task = await send(await connect(f"{gateway}/a2a/help desk"), saying("Paint it."))
+    follower = await connect(gateway, streaming=True)
+    first, *rest = [update async for update in follower.subscribe(SubscribeToTaskRequest(id=task.id))]
+    assert [state_of(first.task), *(state_of(one.status_update) for one in rest)] == ["input_required"] * 2
+    await follower.cancel_task(CancelTaskRequest(id=task.id))
+
+
+def test_the_last_event_of_an_older_stream_is_final_at_a_question_too(http, model, word):
+    calls(model, "ask_user", {"question": "Which colour?"})
+    message = {"messageId": word, "role": "user", "parts": [{"kind": "text", "text": "Paint it."}]}
+    lines = http.post("/a2a/help desk", json=rpc("message/stream", message=message)).text.splitlines()
+    *earlier, last = [json.loads(line[5:])["result"] for line in lines if line.startswith("data:")]
+    assert (last["status"]["state"], last["final"]) == ("input-required", True)
+    assert not any(event.get("final") for event in earlier)
+    http.post("/a2a", json=rpc("tasks/cancel", id=last["taskId"]))
+
+
 def test_texts_keep_their_places_and_come_back_only_when_asked_for(http, model, word):
     parts = [{"text": "one é"}, {"data": {"n": 2}}, {"text": "three"}]
     message = {"messageId": word, "role": "ROLE_USER", "parts": parts}
@@ -162,6 +243,13 @@ def test_a_bad_request_is_refused_in_the_protocols_terms_and_is_not_logged(stack
         (rpc("GetTask", id="x") | {"canary": 1}, -32600),
         (rpc("GetTask", id="canary"), -32001),
         (rpc("GetTask", id="x", historyLength="canary"), -32602),
+        (rpc("GetTask", id="x", historyLength=-1), -32602),
+        (rpc("SendMessage", message=message, configuration={"historyLength": -1}), -32602),
+        (rpc("ListTasks", historyLength=-1), -32602),
+        (rpc("ListTasks", pageSize=0), -32602),
+        (rpc("ListTasks", pageToken="canary"), -32602),
+        (rpc("GetExtendedAgentCard"), -32004),
+        (rpc("SendMessage", message=message | {"referenceTaskIds": ["canary"]}), -32001),
         (rpc("SendMessage", message=message | {"parts": ["canary", {"text": 1}]}), -32602),
         (rpc("SendMessage", message=message | {"metadata": {"team": "canary"}}), -32602),
         (rpc("message/send", message="canary"), -32602),
@@ -217,7 +305,7 @@ async def test_tokens_are_kept_apart_and_only_an_approver_approves(connect, guar
         task = await send(bot, saying("Refund 7.", context=word))
         await asyncio.to_thread(outsider.status, f"gw:shop:{task.id}", "waiting")
     assert state_of(await bot.get_task(GetTaskRequest(id=task.id))) == "working"
-    with pytest.raises(errors.InvalidRequestError, match="role approve"):
+    with pytest.raises(A2AClientError, match="403"):
         await send(bot, saying("yes", to=task))
     for ask in (
         bob.get_task(GetTaskRequest(id=task.id)),

@@ -11,7 +11,7 @@ from mcp.shared.exceptions import MCPError
 
 from folkmoot_services.cli import main
 from tests.gateway.dialogues import calls, held, inside, runs_about
-from tests.support.gateway import secret_of
+from tests.support.gateway import secret_of, start_gateway
 from tests.support.model_server import Reply
 
 ERAS = pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -166,3 +166,35 @@ def test_an_older_client_that_just_leaves_cancels_its_run(http, model, stack, wo
             model.wait_for(1)
         (run,) = runs_about(outsider, word)
         assert outsider.status(run["id"], "cancelled")
+
+
+async def test_a_cursor_that_was_never_given_is_refused(gateway):
+    async with Client(f"{gateway}/mcp") as client:
+        with pytest.raises(MCPError, match="cursor") as refusal:
+            await client.list_tools(cursor="2")
+    assert refusal.value.code == types.INVALID_PARAMS
+
+
+async def test_a_form_that_comes_back_unfilled_is_shown_again(gateway, model):
+    user = person({"reason": "None"}, {"approve": True}, {"other": 1}, {"answer": " "}, {"answer": "Blue"})
+    async with Client(f"{gateway}/mcp", elicitation_callback=user) as client:
+        calls(model, "refund", {"order": "7"})
+        assert (await client.call_tool("refunds", {"input": "Go"})).content[0].text == "refunded 7"
+        calls(model, "ask_user", {"question": "Which colour?"})
+        assert "Blue" in (await client.call_tool(await asking_tool(client), {"input": "Go"})).content[0].text
+
+
+def test_an_older_clients_notification_cancels_any_call_at_any_gateway(http_as, model, stack, word):
+    """This one keeps its stream open, and its call has a key."""
+    headers = {"Accept": "application/json, text/event-stream", "Mcp-Session-Id": word}
+    params = {"name": "desk", "arguments": {"input": word}, "_meta": {"folkmoot/idempotency-key": word}}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
+    other = start_gateway(stack, FOLKMOOT_HTTP_TOKEN=secret_of("operator"))
+    caller = http_as("operator")
+    with held(model), inside(stack) as outsider, caller.stream("POST", "/mcp", json=call, headers=headers):
+        model.wait_for(1)
+        assert caller.post(f"{other.url}/mcp", json=cancel, headers=headers).status_code == 202
+        (run,) = runs_about(outsider, word)
+        assert outsider.status(run["id"], "cancelled")
+    other.stop()

@@ -51,7 +51,7 @@ def test_models_are_the_teams_and_then_the_patterns(client):
 
 
 def test_the_whole_conversation_reaches_the_agent(client, model):
-    notes = base64.b64encode("\ufeffThe café opens at nine.".encode()).decode()
+    notes = base64.b64encode("\ufeffThe cafe\u0301 \x1b[1mopens\x1b[0m at\r\nnine.".encode()).decode()
     parts = [
         {"type": "text", "text": "When does it open?"},
         {"type": "file", "file": {"filename": "notes.txt", "file_data": f"data:text/plain;base64,{notes}"}},
@@ -66,7 +66,13 @@ def test_the_whole_conversation_reaches_the_agent(client, model):
     reply = client.chat.completions.create(model="desk", messages=messages, temperature=0.3, stop=" END")
     assert (text_of(reply), reply.folkmoot["ignored"]) == ("Am naw.", ["temperature"])
     sent = json.dumps(model.requests[0]["messages"], ensure_ascii=False)
-    for said in ("Answer in Welsh.", "My name is Ada.", "Hello, Ada.", "When does", "The café opens"):
+    for said in (
+        "Answer in Welsh.",
+        "My name is Ada.",
+        "Hello, Ada.",
+        "When does",
+        "The café opens at\\nnine",
+    ):
         assert said in sent
     assert "\ufeff" not in sent
 
@@ -80,6 +86,7 @@ def test_a_stream_shows_exactly_the_output_and_true_usage(client, model, stack):
     assert "".join(delta.content or "" for delta in deltas) == result["output"]
     working = "".join(getattr(delta, "reasoning_content", "") for delta in deltas)
     assert working.count(":** Reply number 1.\n") == 1
+    assert all(chunk.to_dict()["usage"] is None for chunk in chunks[:-1])
     assert (chunks[-2].choices[0].finish_reason, chunks[-1].choices) == ("stop", [])
     assert (chunks[-1].usage.prompt_tokens, chunks[-1].usage.completion_tokens) == (
         model.ledger.input_tokens - before[0],

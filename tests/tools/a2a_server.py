@@ -1,6 +1,7 @@
 """An agent on a2a-sdk's own server, in a thread. The last line of a prompt says what it does."""
 
 import asyncio
+import json
 import socket
 import threading
 
@@ -63,6 +64,7 @@ class A2aServer:
     def __init__(self):
         self.agent = Lawyer()
         self.cut_after = None  # the number of chunks after which the next stream breaks
+        self.cut_with = None  # or ends with this error
         self._socket = socket.create_server(("127.0.0.1", 0))
         port = self._socket.getsockname()[1]
         self.url = f"http://127.0.0.1:{port}"
@@ -94,15 +96,18 @@ class A2aServer:
         self._thread = threading.Thread(target=self._server.run, args=([self._socket],), daemon=True)
 
     async def _guarded(self, scope, receive, send):
-        left = None
+        left = error = None
         if scope["method"] == "POST":
             if (b"authorization", f"Bearer {TOKEN}".encode()) not in scope["headers"]:
                 return await Response(status_code=401)(scope, receive, send)
-            left, self.cut_after = self.cut_after, None
+            left, error, self.cut_after, self.cut_with = self.cut_after, self.cut_with, None, None
 
         async def breaking(message):
             nonlocal left
             if left is not None and message["type"] == "http.response.body" and (left := left - 1) < 0:
+                if error:
+                    body = json.dumps({"jsonrpc": "2.0", "id": 1, "error": error}).encode()
+                    await send(message | {"body": b"event: error\ndata: %b\n\n" % body, "more_body": False})
                 raise ConnectionError
             await send(message)
 

@@ -5,11 +5,24 @@ import sys
 import time
 from pathlib import Path
 
+import uvicorn
 from mcp.server.mcpserver import Context, Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
+from starlette.responses import Response
 
-server = MCPServer("crm", log_level="ERROR")
+
+async def in_two_pages(context, call_next):
+    """The second page's cursor is empty, which is a cursor like any other."""
+    result = await call_next(context)
+    if context.method != "tools/list":
+        return result
+    if (context.params or {}).get("cursor") is None:
+        return result | {"tools": result["tools"][:1], "nextCursor": ""}
+    return result | {"tools": result["tools"][1:]}
+
+
+server = MCPServer("crm", log_level="ERROR", middleware=[in_two_pages])
 READS = ToolAnnotations(read_only_hint=True)
 
 
@@ -74,7 +87,15 @@ async def freeze(marks: str) -> str:
     return "thawed"
 
 
+def behind_a_proxy(app):
+    async def proxy(scope, receive, send):
+        gives_up = (b"mcp-name", b"dawdle") in scope.get("headers", ())
+        await (Response(status_code=504) if gives_up else app)(scope, receive, send)
+
+    return proxy
+
+
 if sys.argv[1:]:
-    server.run("streamable-http", host="127.0.0.1", port=int(sys.argv[1]))
+    uvicorn.run(behind_a_proxy(server.streamable_http_app()), port=int(sys.argv[1]), log_level="error")
 else:
     server.run()

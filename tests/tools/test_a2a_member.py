@@ -1,12 +1,15 @@
 import json
 
 import pytest
+from a2a.client import A2AClientError
+from a2a.types import Message, StreamResponse, Task, TaskState, TaskStatus
 
 from folkmoot.config.operator import Config
 from folkmoot.config.secrets import scrubber_for
 from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
 from folkmoot.validation import parse
+from folkmoot_services.agent_worker.a2a_call import RemoteCall
 from tests.support.outsider import task, until
 from tests.tools.a2a_server import TOKEN, A2aServer
 
@@ -116,6 +119,28 @@ def test_a_broken_stream_is_followed_up_and_not_sent_again(client, server, lawye
     server.cut_after = 0
     assert client.run(alone("live"), "the deed")["error"]["code"] == "unknown_outcome"
     assert len(lawyer.heard) == 2
+
+
+def test_a_passing_fault_of_its_server_is_not_the_end_of_its_task(client, server, lawyer):
+    server.cut_after, server.cut_with = 1, {"code": -32603, "message": "The store is away"}
+    assert client.run(alone("live"), "the will")["output"] == "Advice on the will"
+    assert len(lawyer.heard) == 1
+
+
+async def test_a_question_is_not_asked_again_when_the_stream_of_its_answer_breaks():
+    def at(state):
+        return Task(id="t", status=TaskStatus(state=state))
+
+    class Remote:
+        async def send_message(self, request):
+            yield StreamResponse(task=at(TaskState.TASK_STATE_INPUT_REQUIRED))
+            raise A2AClientError
+
+        async def get_task(self, request):
+            return at(TaskState.TASK_STATE_COMPLETED)
+
+    await (call := RemoteCall(Remote())).send(Message(task_id="t"))
+    assert call.task.status.state == TaskState.TASK_STATE_COMPLETED
 
 
 def test_a_timeout_and_a_cancel_reach_its_task(client, lawyer):

@@ -114,6 +114,10 @@ def test_annotations_hold_unless_the_operator_says_otherwise(client, far):
     ]
 
 
+def test_a_call_that_a_proxy_gave_up_on_may_yet_take_effect(client, far):
+    assert client.run(*calling("far.dawdle"))["output"].endswith("and may yet take effect")
+
+
 def test_a_restart_between_calls_spoils_not_even_an_unsafe_one(client, far):
     def pids():
         runs = [client.submit(*calling(f"{server}.pid")) for server in ("crm", "far")]

@@ -18,7 +18,7 @@ from a2a.types import (
     TaskState,
 )
 from a2a.utils.constants import INTERRUPTED_TASK_STATES, TERMINAL_TASK_STATES
-from a2a.utils.errors import A2AError
+from a2a.utils.errors import A2AError, InternalError
 
 from folkmoot.tools.a2a_parts import text_of
 
@@ -26,6 +26,7 @@ FIRST_POLL_S = 0.05
 LAST_POLL_S = 2
 CANCEL_PATIENCE_S = 3
 _AT_REST = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES
+_PASSING = (A2AClientError, InternalError)  # which say nothing of the task
 
 
 class RemoteCall:
@@ -56,16 +57,17 @@ class RemoteCall:
                 self._apply(update)
                 if self.at_rest and not (self._answered and update.HasField("task")):
                     return
-        except A2AClientError:
+        except _PASSING:
             if not self.task.id:
                 raise
+            self.task.ClearField("status")
         if not (self.task.id or self.at_rest):
             raise A2AClientError("it sent neither a task nor a message")
         pause_s = FIRST_POLL_S
         while not self.at_rest:
             await asyncio.sleep(pause_s)
             pause_s = min(pause_s * 1.5, LAST_POLL_S)
-            with suppress(A2AClientError):
+            with suppress(*_PASSING):
                 self.task = await self._client.get_task(GetTaskRequest(id=self.task.id, history_length=0))
 
     async def cancel(self) -> None:

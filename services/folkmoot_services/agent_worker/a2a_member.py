@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -123,7 +124,10 @@ class RemoteMember:
 
     def _cause(self, error: Exception) -> str:
         if isinstance(cause := error.__cause__, httpx2.HTTPStatusError):
-            return f"HTTP {cause.response.status_code} {cause.response.reason_phrase}"
+            status = f"HTTP {cause.response.status_code} {cause.response.reason_phrase}"
+            with suppress(ValueError, LookupError, TypeError):
+                return self._quoted(f"{status}: {cause.response.json()['error']['message']}")
+            return status
         if isinstance(cause, httpx2.RequestError):
             return self._quoted(f"{type(cause).__name__}: {cause}".removesuffix(": "))
         return self._quoted(str(error))

@@ -116,7 +116,9 @@ class Link:
         if spec.url:
             patient = httpx2.Timeout(None, connect=10)  # each call has a timeout of its own
             async with (
-                httpx2.AsyncClient(headers=spec.headers, timeout=patient) as http,
+                httpx2.AsyncClient(
+                    headers=spec.headers, timeout=patient, event_hooks={"response": [_check_proxy]}
+                ) as http,
                 streamable_http_client(
                     spec.url, http_client=http, keep_open_on_network_error=True, max_sse_event_size=None
                 ) as streams,
@@ -138,12 +140,26 @@ class Link:
 
 
 async def _list(client: Client) -> list[types.Tool]:
-    tools, cursor = [], None
-    while True:
-        page = await client.list_tools(cursor=cursor)
-        tools += page.tools
-        if not (cursor := page.next_cursor):
-            return tools
+    """An empty cursor is a cursor. A server that means the end by it gives it again, or refuses it."""
+    tools: dict[str, types.Tool] = {}
+    cursor, followed = None, set[str | None]()
+    while cursor not in followed:
+        followed.add(cursor)
+        try:
+            page = await client.list_tools(cursor=cursor)
+        except MCPError as error:
+            if cursor == "" and error.code == types.INVALID_PARAMS:
+                break
+            raise
+        tools |= {tool.name: tool for tool in page.tools}
+        cursor = page.next_cursor
+    return list(tools.values())
+
+
+async def _check_proxy(response: httpx2.Response) -> None:
+    """The SDK would take a proxy's word that it got no answer for the server's word that the call failed."""
+    if response.status_code in (502, 503, 504):
+        raise httpx2.RemoteProtocolError(f"HTTP {response.status_code} {response.reason_phrase}")
 
 
 def _cause(error: BaseException) -> str:

@@ -86,10 +86,14 @@ def _read(names: Mapping[Path, str]) -> Iterator[Document]:
             raise _fault(path, f"not UTF-8 text, as it holds NUL bytes; {_WAY_OUT}")
         _check_size(size := size + len(text), path)
         try:
-            # macOS stores accents apart from their letters, and a saved log has colour codes in its words.
-            yield parse(Document, {"name": normalize("NFC", name), "text": normalize("NFC", unstyle(text))})
+            yield parse(Document, {"name": tidied(name), "text": tidied(text)})
         except InvalidInput as error:
             raise _fault(path, str(error)) from None
+
+
+def tidied(text: str) -> str:
+    """macOS stores accents apart from their letters, and a saved log has colour codes in its words."""
+    return normalize("NFC", unstyle(text))
 
 
 def _check_size(size: int, last: Path) -> None:

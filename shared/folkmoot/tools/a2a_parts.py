@@ -8,6 +8,8 @@ from google.protobuf.json_format import MessageToDict
 
 from folkmoot.task import as_text
 
+LARGEST_EXACT = 2**53
+
 
 def data_of(part: Part) -> Any:
     return _whole_numbers(MessageToDict(part.data))
@@ -24,7 +26,8 @@ def _whole_numbers(value: Any) -> Any:
         return {key: _whole_numbers(item) for key, item in sorted(value.items())}
     if isinstance(value, list):
         return list(map(_whole_numbers, value))
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53 else value
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) <= LARGEST_EXACT
+    return int(value) if is_whole else value
 
 
 def text_of(parts: Iterable[Part], between: str = "\n") -> str:

@@ -35,9 +35,8 @@ async def card_for(request: Request, caller: Caller | None) -> AgentCard:
     gateway = gateway_of(request)
     # Behind a proxy, only the operator's word tells whether it is https.
     known = (url for url in gateway.site.urls if url.endswith(f"//{request.url.netloc}"))
-    url = f"{next(known, str(request.base_url).rstrip('/'))}/a2a/{quote(team or '', safe='')}".removesuffix(
-        "/"
-    )
+    base = next(known, str(request.base_url).rstrip("/"))
+    url = f"{base}/a2a/{quote(team, safe='')}" if team else f"{base}/a2a"
     guarded = gateway.accounts.anyone is None
     card = AgentCard(
         name=team or "Folkmoot",

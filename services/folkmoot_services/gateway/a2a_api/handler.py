@@ -1,6 +1,5 @@
 """A2A's methods, each done as the caller."""
 
-import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
@@ -12,27 +11,25 @@ from a2a.server.context import ServerCallContext
 from a2a.server.events import Event
 from a2a.server.request_handlers.request_handler import RequestHandler, validate_request_params
 from a2a.utils import errors
-from a2a.utils.constants import DEFAULT_LIST_TASKS_PAGE_SIZE
-from a2a.utils.task import apply_history_length, validate_page_size
+from a2a.utils.task import apply_history_length, validate_history_length
 
 from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot_services.gateway.a2a_api import messages
 from folkmoot_services.gateway.a2a_api.card import card_for, default_of
-from folkmoot_services.gateway.a2a_api.tasks import CONTEXT, message_in, task_of
+from folkmoot_services.gateway.a2a_api.listing import list_tasks
+from folkmoot_services.gateway.a2a_api.tasks import message_in, task_of
 from folkmoot_services.gateway.caller import Caller
-from folkmoot_services.gateway.gateway import caller_of
-from folkmoot_services.gateway.turns.desertion import while_connected
+from folkmoot_services.gateway.gateway import caller_of, gateway_of
+from folkmoot_services.gateway.http_api.waiting import while_connected
 from folkmoot_services.gateway.turns.menu import menu_of
 from folkmoot_services.gateway.turns.narration import remark_on
-from folkmoot_services.gateway.turns.turn import Turn
+from folkmoot_services.gateway.turns.turn import Turn, history_of
 from folkmoot_services.gateway.turns.wording import can_answer
 
 _WORKING = types.TaskState.TASK_STATE_WORKING
 _ERRORS: dict[str, type[errors.A2AError]] = {
     "not_found": errors.TaskNotFoundError,
     "conflict": errors.UnsupportedOperationError,
-    "forbidden": errors.InvalidRequestError,
-    "rate_limited": errors.InvalidRequestError,
 }
 
 
@@ -41,6 +38,8 @@ async def _calling(context: ServerCallContext) -> AsyncIterator[Caller]:
     try:
         yield await caller_of(context.state["request"])
     except FolkmootError as error:
+        if error.code in ("forbidden", "rate_limited"):
+            context.state["request"].refusal = error
         other: type[errors.A2AError]
         other = errors.InvalidParamsError if isinstance(error, InvalidInput) else errors.InternalError
         if isinstance(error, InvalidInput) and error.path == ("id",):
@@ -78,15 +77,18 @@ class Handler(RequestHandler):
         self, params: types.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         async with _calling(context) as caller:
+            past = await history_of(caller, params.id, "step_finished", "step_lost", "question")
             if (run := await caller.get(params.id))["result"]:
                 raise errors.UnsupportedOperationError("the task has ended; get it instead")
             turn = Turn(caller, params.id, partial(can_answer, caller))
-            async with aclosing(_updates(caller, await task_of(caller, run), turn)) as updates:
+            after = past[-1]["seq"] if past else -1
+            async with aclosing(_updates(caller, await task_of(caller, run), turn, after)) as updates:
                 async for update in updates:
                     yield update
 
     @validate_request_params
     async def on_get_task(self, params: types.GetTaskRequest, context: ServerCallContext) -> types.Task:
+        validate_history_length(params)
         async with _calling(context) as caller:
             return apply_history_length(await task_of(caller, await caller.get(params.id)), params)
 
@@ -101,25 +103,12 @@ class Handler(RequestHandler):
     async def on_list_tasks(
         self, params: types.ListTasksRequest, context: ServerCallContext
     ) -> types.ListTasksResponse:
-        validate_page_size(size := params.page_size or DEFAULT_LIST_TASKS_PAGE_SIZE)
         async with _calling(context) as caller:
-            labels = {CONTEXT: params.context_id} if params.context_id else messages.PROTOCOL
-            page = await caller.runs(labels=labels, limit=size, before=params.page_token or None)
-            runs = await asyncio.gather(*(caller.get(row["id"]) for row in page["runs"]))
-            tasks = await asyncio.gather(
-                *(task_of(caller, run, history=params.history_length > 0) for run in runs)
-            )
-        since = params.status_timestamp_after.ToMilliseconds()
-        tasks = [
-            task
-            for task in tasks
-            if params.status in (0, task.status.state) and task.status.timestamp.ToMilliseconds() >= since
-        ]
-        return types.ListTasksResponse(
-            tasks=tasks, next_page_token=str(page["next"] or ""), page_size=size, total_size=len(tasks)
-        )
+            return await list_tasks(caller, params)
 
     async def on_get_extended_agent_card(self, params: Any, context: ServerCallContext) -> types.AgentCard:
+        if gateway_of(context.state["request"]).accounts.anyone:
+            raise errors.UnsupportedOperationError("this gateway has no tokens, so its public card has all")
         async with _calling(context) as caller:
             return await card_for(context.state["request"], caller)
 
@@ -133,6 +122,7 @@ class Handler(RequestHandler):
 async def _receive(caller: Caller, params: types.SendMessageRequest, context: ServerCallContext) -> Turn:
     if params.configuration.HasField("task_push_notification_config"):
         raise errors.PushNotificationNotSupportedError  # a task cannot name a URL to call
+    validate_history_length(params.configuration)
     message, stops_for = params.message, partial(can_answer, caller)
     context.state["request"].put_texts_back(message)
     if message.task_id:
@@ -149,13 +139,14 @@ async def _reply(caller: Caller, turn: Turn, params: types.SendMessageRequest) -
     return await task_of(caller, await caller.get(turn.run), history=params.configuration.history_length > 0)
 
 
-async def _updates(caller: Caller, task: types.Task, turn: Turn) -> AsyncGenerator[Event]:
+async def _updates(caller: Caller, task: types.Task, turn: Turn, after: int = -1) -> AsyncGenerator[Event]:
+    """The events up to `after` are older than `task`, and would tell of states that it has left."""
     yield task
     about: dict[str, Any] = {"task_id": task.id, "context_id": task.context_id}
     while True:
         async with aclosing(turn.events()) as events:
             async for event in events:
-                if remark := remark_on(event):
+                if event.get("seq", after + 1) > after and (remark := remark_on(event)):
                     message = message_in(task, str(event.get("seq") or token_hex(4)), ": ".join(remark))
                     status = types.TaskStatus(state=_WORKING, message=message)
                     yield types.TaskStatusUpdateEvent(**about, status=status)

@@ -13,13 +13,12 @@ from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.journal.events import Event
 from folkmoot.task import as_text
 from folkmoot.tools.a2a_parts import data_of, text_of
-from folkmoot_services.gateway.a2a_api.tasks import CONTEXT, context_of, input_of, open_question
+from folkmoot_services.gateway.a2a_api.tasks import CONTEXT, PROTOCOL, context_of, input_of, open_question
 from folkmoot_services.gateway.caller import Body, Caller
 from folkmoot_services.gateway.turns.attachments import Attachments
 from folkmoot_services.gateway.turns.turn import history_of
 from folkmoot_services.gateway.turns.wording import answer_in, can_answer
 
-PROTOCOL = {"protocol": "a2a"}
 REMEMBERED_TASKS = 50
 CONTEXT_CHARS = 200
 _NAMING = re.compile(r"(?s)question ([\d.]+): *(.*)")
@@ -31,7 +30,7 @@ async def start(caller: Caller, message: Message, team: str) -> str:
     if len(message.context_id) > CONTEXT_CHARS or message.context_id != message.context_id.strip():
         raise InvalidInput(f"may have {CONTEXT_CHARS} characters, and no spaces around them", ("contextId",))
     id = f"a2a-{_digest(message, team, input, files.documents)}"
-    history = await _conversation(caller, message.context_id) if message.context_id else []
+    history = await _conversation(caller, message)
     labels = PROTOCOL | {CONTEXT: message.context_id or f"context-{id.removeprefix('a2a-')}"}
     task = {"team": team, "input": input, "documents": files.documents, "history": history, "labels": labels}
     try:
@@ -98,14 +97,24 @@ def _content(message: Message) -> tuple[Any, Attachments]:
     return data_of(spoken[0]) if len(spoken) == 1 and spoken[0].HasField("data") else text_of(spoken), files
 
 
-async def _conversation(caller: Caller, context: str) -> list[Body]:
+async def _conversation(caller: Caller, message: Message) -> list[Body]:
+    """The completed tasks of its context, and before them any others that it refers to."""
+
     async def exchange(id: str) -> list[Body]:
         input, run = await asyncio.gather(input_of(caller, id), caller.get(id))
+        if run["status"] != "completed":
+            return []
         said = {"user": input, "assistant": run["result"]["output"]}
         return [{"role": role, "content": as_text(content)} for role, content in said.items()]
 
-    page = await caller.runs(labels={CONTEXT: context}, status="completed", limit=REMEMBERED_TASKS)
-    exchanges = await asyncio.gather(*(exchange(run["id"]) for run in reversed(page["runs"])))
+    if len(message.reference_task_ids) > REMEMBERED_TASKS:
+        raise InvalidInput(f"may name {REMEMBERED_TASKS} tasks", ("referenceTaskIds",))
+    own = []
+    if context := message.context_id:
+        page = await caller.runs(labels={CONTEXT: context}, status="completed", limit=REMEMBERED_TASKS)
+        own = [run["id"] for run in reversed(page["runs"])]
+    others = [id for id in dict.fromkeys(message.reference_task_ids) if id not in own]
+    exchanges = await asyncio.gather(*map(exchange, others + own))
     return [said for pair in exchanges for said in pair]
 
 

@@ -6,7 +6,10 @@ from typing import Any
 from a2a.types import Message
 from starlette.requests import Request
 
+from folkmoot.errors import FolkmootError
+from folkmoot.task import as_text
 from folkmoot.validation import parse_json
+from folkmoot_services.gateway.a2a_api.values import is_portable
 
 
 class RpcRequest(Request):
@@ -15,9 +18,14 @@ class RpcRequest(Request):
     `parse_json` has refused those already.
     """
 
+    refusal: FolkmootError | None = None  # of its token, for which JSON-RPC has no code
+
     async def read(self) -> None:
         self._call = parse_json((await self.body()).removeprefix(codecs.BOM_UTF8))
         self._texts: dict[int, str] = {}
+        match self._call:
+            case {"params": {"message": {"parts": [*parts]} as message}}:
+                message["parts"] = list(map(_unrounded, parts))
         match self._call:
             case {
                 "method": "SendMessage" | "SendStreamingMessage",
@@ -33,3 +41,10 @@ class RpcRequest(Request):
     def put_texts_back(self, message: Message) -> None:
         for place, text in self._texts.items():
             message.parts[place].text = text
+
+
+def _unrounded(part: Any) -> Any:
+    """Version 0.3 needs the `kind`, and 1.0 ignores it."""
+    if isinstance(part, dict) and not is_portable(part.get("data")):
+        return {"kind": "text", "text": as_text(part["data"])}
+    return part

@@ -6,10 +6,13 @@ from a2a.helpers import new_data_part
 from a2a.types import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 
 from folkmoot.client.answers import Question
+from folkmoot.task import as_text
+from folkmoot_services.gateway.a2a_api.values import is_portable, portable
 from folkmoot_services.gateway.caller import Body, Caller
 from folkmoot_services.gateway.turns.turn import history_of
 from folkmoot_services.gateway.turns.wording import can_answer, put_in_chat, why_unfinished
 
+PROTOCOL = {"protocol": "a2a"}
 CONTEXT = "a2a.context"
 _ENDINGS = {
     "completed": TaskState.TASK_STATE_COMPLETED,
@@ -31,14 +34,26 @@ async def input_of(caller: Caller, id: str) -> Any:
 
 async def open_question(caller: Caller, run: Body) -> Question | None:
     """The oldest, so that a later one cannot take its place while the client thinks."""
-    open = {question["id"]: question for question in run["questions"] if can_answer(caller, question)}
-    asked = await history_of(caller, run["id"], "question") if len(open) > 1 else open.values()
-    return next((open[question["id"]] for question in asked if question["id"] in open), None)
+    open = {question["id"] for question in run["questions"] if can_answer(caller, question)}
+    asked = await history_of(caller, run["id"], "question") if open else ()
+    return next((question for question in asked if question["id"] in open), None)
+
+
+async def status_of(caller: Caller, row: Body) -> tuple[TaskStatus, Question | None]:
+    """Its state and time, from a row of a listing too, with the question that it waits for."""
+    status, question = TaskStatus(state=_ENDINGS.get(row["status"], TaskState.TASK_STATE_WORKING)), None
+    at = row.get("ended_at") or row.get("accepted_at")
+    if row["status"] not in _ENDINGS and (question := await open_question(caller, row)):
+        status.state, at = TaskState.TASK_STATE_INPUT_REQUIRED, question["at"]
+    if at:
+        status.timestamp.FromMicroseconds(int(at * 1e6))
+    return status, question
 
 
 async def task_of(caller: Caller, run: Body, *, history: bool = True) -> Task:
     """`run` is what `get` gives."""
-    task = Task(id=run["id"], context_id=context_of(run))
+    status, question = await status_of(caller, run)
+    task = Task(id=run["id"], context_id=context_of(run), status=status)
     if result := run["result"]:
         task.status.state = _ENDINGS[result["status"]]
         task.metadata.update({name: result[name] for name in ("stop_reason", "trace_id", "usage")})
@@ -48,17 +63,13 @@ async def task_of(caller: Caller, run: Body, *, history: bool = True) -> Task:
         if result["output"] is not None:
             name = "output" if completed else "partial"
             task.artifacts.append(Artifact(artifact_id=name, name=name, parts=[_as_part(result["output"])]))
-    elif question := await open_question(caller, run):
+    elif question:
         message = message_in(task, f"question-{question['id']}", put_in_chat(question))
         shown = {name: question[name] for name in ("kind", "agent", "choices", "tool", "arguments")}
-        message.metadata.update({"question": question["id"], **shown})
-        task.status.CopyFrom(TaskStatus(state=TaskState.TASK_STATE_INPUT_REQUIRED, message=message))
-    else:
-        task.status.state = TaskState.TASK_STATE_WORKING
-        if reason := run.get("reason"):
-            task.status.message.CopyFrom(message_in(task, "status", f"({run['status']}: {reason})"))
-    if at := run.get("ended_at") or run.get("accepted_at"):
-        task.status.timestamp.FromMilliseconds(int(at * 1000))
+        message.metadata.update({"question": question["id"], **portable(shown)})
+        task.status.message.CopyFrom(message)
+    elif reason := run.get("reason"):
+        task.status.message.CopyFrom(message_in(task, "status", f"({run['status']}: {reason})"))
     if history and (input := await input_of(caller, task.id)) is not None:
         task.history.append(message_in(task, "input", input, Role.ROLE_USER))
     return task
@@ -75,4 +86,8 @@ def message_in(task: Task, name: str, content: Any, role: Role = Role.ROLE_AGENT
 
 
 def _as_part(value: Any) -> Part:
-    return Part(text=value) if isinstance(value, str) else new_data_part(value, "application/json")
+    if isinstance(value, str):
+        return Part(text=value)
+    if is_portable(value):
+        return new_data_part(value, "application/json")
+    return Part(text=as_text(value), media_type="application/json")

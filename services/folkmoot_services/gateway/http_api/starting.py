@@ -1,6 +1,5 @@
 """The routes that start a run."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Self
 
@@ -15,6 +14,7 @@ from folkmoot_services.gateway.caller import Body, Caller
 from folkmoot_services.gateway.gateway import Calling
 from folkmoot_services.gateway.http_api.routing import Json, json_router
 from folkmoot_services.gateway.http_api.sse import STREAM, event_stream
+from folkmoot_services.gateway.http_api.waiting import while_connected
 
 router = json_router("Starting runs")
 
@@ -79,13 +79,6 @@ async def _start(
     where = {"Location": f"/v1/runs/{id}"}
     if stream:
         return await event_stream(caller, id, -1, where)
-    if how.wait:
-        waiting, leaving = asyncio.create_task(caller.result(id)), asyncio.ensure_future(request.receive())
-        try:
-            await asyncio.wait([waiting, leaving], timeout=how.timeout_s, return_when=asyncio.FIRST_COMPLETED)
-            if waiting.done():
-                return Json(waiting.result(), headers=where)
-        finally:
-            waiting.cancel()
-            leaving.cancel()
+    if how.wait and (result := await while_connected(request, caller.result(id), how.timeout_s)):
+        return Json(result, headers=where)
     return Json(accepted, 202, where)

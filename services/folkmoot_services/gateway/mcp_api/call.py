@@ -14,6 +14,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from folkmoot.client.answers import Question, is_approval
 from folkmoot.errors import FolkmootError, InvalidInput
+from folkmoot.task import as_text
 from folkmoot.validation import parse
 from folkmoot_services.gateway.caller import Caller
 from folkmoot_services.gateway.mcp_api import forms
@@ -40,25 +41,27 @@ class Call:
         has_forms = asks is not None and (asks.form is not None or asks.url is None)
         self._elicits = has_forms and (self._modern or context.session.can_send_request)
 
-    async def make(self, team: str, params: types.CallToolRequestParams, labels: dict[str, str]) -> Outcome:
+    async def make(self, team: str, params: types.CallToolRequestParams) -> Outcome:
         arguments, answered = parse(Arguments, params.arguments or {}), None
         if params.request_state:
             question = await self._question(params.request_state)
-            if not isinstance(filled := (params.input_responses or {}).get("answer"), types.ElicitResult):
-                return self._input_required(question)
-            answered = await self._take(filled, question)
+            filled = (params.input_responses or {}).get("answer")
+            # Or else it is asked again, if it is still open.
+            if isinstance(filled, types.ElicitResult) and not forms.is_unfilled(filled, question):
+                answered = await self._take(filled, question)
         elif arguments.answering:
             question = await self._question(arguments.answering)
             if is_approval(question):
                 raise InvalidInput("only a person can approve a call, and not through a tool's arguments")
             answered = question["id"]
-            await self._caller.answer(question["run"], answered, **answer_in(str(arguments.input), question))
+            answer = answer_in(as_text(arguments.input), question)
+            await self._caller.answer(question["run"], answered, **answer)
         else:
             key = (self._context.meta or {}).get(IDEMPOTENCY_KEY)
             work = f"{key} {team} {arguments.model_dump_json()}" if key else secrets.token_hex()
             self.run = f"mcp-{hashlib.sha256(work.encode()).hexdigest()[:24]}"
             task = {"id": self.run, "team": team, "input": arguments.input, "documents": arguments.documents}
-            await self._caller.submit(task | {"labels": {} if key else labels})
+            await self._caller.submit(task)
         beating = asyncio.create_task(self._beat())
         try:
             return await self._follow(answered)
@@ -80,7 +83,7 @@ class Call:
             if not self._elicits:
                 return _asking_in_words(question)
             if self._modern:
-                return self._input_required(question)
+                return _asking_by_form(question)
             form, session = forms.form_for(question), self._context.session
             try:
                 filled = await session.elicit_form(
@@ -93,12 +96,6 @@ class Call:
     def _stops_for(self, question: Question) -> bool:
         """Without a form only the host's model could answer, so an approval waits for a person."""
         return can_answer(self._caller, question) and (self._elicits or not is_approval(question))
-
-    def _input_required(self, question: Question) -> types.InputRequiredResult:
-        request = types.ElicitRequest(params=forms.form_for(question))
-        return types.InputRequiredResult(
-            input_requests={"answer": request}, request_state=_reference(question)
-        )
 
     async def _question(self, reference: str) -> Question:
         run, _, id = reference.partition("/")
@@ -132,6 +129,12 @@ class Call:
 
 def _reference(question: Question) -> str:
     return f"{question['run']}/{question['id']}"
+
+
+def _asking_by_form(question: Question) -> types.InputRequiredResult:
+    """The state is not signed: it names only a question that its caller could answer anyway."""
+    request = types.ElicitRequest(params=forms.form_for(question))
+    return types.InputRequiredResult(input_requests={"answer": request}, request_state=_reference(question))
 
 
 def _asking_in_words(question: Question) -> types.CallToolResult:

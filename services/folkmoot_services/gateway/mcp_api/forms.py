@@ -22,6 +22,18 @@ def form_for(question: Question) -> types.ElicitRequestFormParams:
     return types.ElicitRequestFormParams(message=put(question), requested_schema=schema)
 
 
+def is_unfilled(filled: types.ElicitResult, question: Question) -> bool:
+    """Whether it was sent off without what it asks for."""
+    if filled.action != "accept":
+        return False
+    if is_approval(question):
+        return not isinstance((filled.content or {}).get("approve"), bool)
+    given = (filled.content or {}).get("answer")
+    return (
+        given not in question["choices"] if question["choices"] else given is None or not str(given).strip()
+    )
+
+
 def answer_in(filled: types.ElicitResult, question: Question) -> dict[str, Any] | None:
     """The fields of `Caller.answer`, or None if the person gave no answer. No approval is a denial."""
     content = (filled.action == "accept" and filled.content) or {}

@@ -1,15 +1,15 @@
 """Streamable HTTP with no state in the gateway, so that any replica can take any request.
 
 Before 2026, a client cancels with a notification in a request of its own. So it is given a session id, which
-is only a name, and a run is labelled with that and its request's id.
+is only a name, and each call listens on a NATS subject that is made of that and its request's id.
 """
 
-import hashlib
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext, suppress
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from nats.aio.msg import Msg
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -19,19 +19,28 @@ from folkmoot.validation import parse_json
 from folkmoot_services.gateway.caller import Caller
 from folkmoot_services.gateway.gateway import Gateway, caller_of
 from folkmoot_services.gateway.mcp_api.server import Context, server_for
-from folkmoot_services.gateway.turns.desertion import Desertion
+from folkmoot_services.gateway.turns.desertion import Desertion, subject_for, subscribed
 
 SESSION = "mcp-session-id"
 
 
 @asynccontextmanager
 async def opened(gateway: Gateway) -> AsyncIterator[ASGIApp]:
-    desertion = Desertion(gateway.api.connection)
-    server = server_for(
-        lambda context: caller_of(_request(context)),
-        desertion,
-        lambda context: _label(_request(context), context.request_id),
-    )
+    connection = gateway.api.connection
+
+    @asynccontextmanager
+    async def cancellable(
+        context: Context, caller: Caller, cancel: Callable[[], None]
+    ) -> AsyncIterator[None]:
+        async def hear(_: Msg) -> None:
+            cancel()
+
+        subject = _subject(caller, _request(context), context.request_id)
+        async with subscribed(connection, subject, hear) if subject else nullcontext():
+            yield
+
+    desertion = Desertion(connection)
+    server = server_for(lambda context: caller_of(_request(context)), desertion, cancellable)
     manager = StreamableHTTPSessionManager(server, stateless=True, max_request_body_size=MAX_TASK_BYTES)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
@@ -44,7 +53,8 @@ async def opened(gateway: Gateway) -> AsyncIterator[ASGIApp]:
                 case {"method": "initialize"}:
                     added.append((SESSION.encode(), secrets.token_hex(16).encode()))
                 case {"method": "notifications/cancelled", "params": {"requestId": id}}:
-                    await _cancel(caller, _label(request, id))
+                    if subject := _subject(caller, request, id):
+                        await connection.publish(subject)
 
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
@@ -68,11 +78,6 @@ def _request(context: Context) -> Request:
     return context.request
 
 
-def _label(request: Request, id: object) -> dict[str, str]:
+def _subject(caller: Caller, request: Request, id: object) -> str | None:
     session = request.headers.get(SESSION)
-    return {"mcp.call": hashlib.sha256(f"{session} {id}".encode()).hexdigest()[:24]} if session else {}
-
-
-async def _cancel(caller: Caller, label: dict[str, str]) -> None:
-    for run in (await caller.runs(labels=label, limit=1))["runs"] if label else ():
-        await caller.cancel(run["id"])
+    return subject_for(caller, f"{session} {id}") if session else None

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from importlib.metadata import version
 from typing import Any
 
@@ -21,15 +22,21 @@ from folkmoot_services.gateway.turns.desertion import Desertion
 from folkmoot_services.gateway.turns.menu import Choice
 
 Context = ServerRequestContext[Any]
+# For a transport on which the library does not hear of a cancellation.
+Cancellable = Callable[[Context, Caller, Callable[[], None]], AbstractAsyncContextManager[None]]
 LAST_WORDS_S = 1.5  # a host gives its server about two seconds to exit
 
 
 def server_for(
     caller_of: Callable[[Context], Awaitable[Caller]],
     desertion: Desertion,
-    labels_of: Callable[[Context], dict[str, str]] = lambda _: {},
+    cancellable: Cancellable = lambda *_: nullcontext(),
 ) -> Server[Any]:
-    async def list_tools(context: Context, _: object) -> types.ListToolsResult:
+    async def list_tools(
+        context: Context, params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        if params and params.cursor:
+            raise MCPError(types.INVALID_PARAMS, "no such cursor: all the tools are on one page")
         teams = await _teams(await caller_of(context))
         return types.ListToolsResult(tools=[as_tool(name, team) for name, team in teams.items()])
 
@@ -38,13 +45,18 @@ def server_for(
         if params.name not in teams:
             raise MCPError(types.INVALID_PARAMS, unknown("tool", params.name, teams))
         call = Call(context, caller)
+
+        def cancel() -> None:
+            if call.run:
+                desertion.cancel_soon(caller, call.run)
+
         try:
-            return await call.make(teams[params.name].name, params, labels_of(context))
+            async with cancellable(context, caller, cancel):
+                return await call.make(teams[params.name].name, params)
         except FolkmootError as error:
             return saying(error.message, is_error=True)
         except asyncio.CancelledError:
-            if call.run:
-                desertion.cancel_soon(caller, call.run)
+            cancel()
             raise
 
     return Server(

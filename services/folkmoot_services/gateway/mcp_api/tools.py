@@ -32,6 +32,7 @@ _SCHEMA = {
         "answering": {"type": "string", "description": "Only to answer a question that this tool has asked."},
     },
     "required": ["input"],
+    "additionalProperties": False,
 }
 
 

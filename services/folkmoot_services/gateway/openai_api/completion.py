@@ -25,6 +25,7 @@ class Completion:
         self._turn = turn
         self._attending = attending
         self._head = {"id": turn.run, "created": int(time.time()), "model": chat.model}
+        self._counts = bool(chat.stream_options and chat.stream_options.include_usage)
         self._cut_off: set[str] = set()  # replies that reached their output limit
 
     async def whole(self) -> Body:
@@ -53,7 +54,7 @@ class Completion:
             return
         yield self._delta({"content": content})
         yield self._delta({}, finish, folkmoot=self._about())
-        if self._chat.stream_options and self._chat.stream_options.include_usage:
+        if self._counts:
             yield self._chunk(choices=[], usage=self._usage())
         yield "[DONE]"
 
@@ -90,4 +91,5 @@ class Completion:
         return self._chunk(choices=[{"index": 0, "delta": delta, "finish_reason": finish}], **more)
 
     def _chunk(self, **fields: object) -> str:
-        return to_json({**self._head, "object": "chat.completion.chunk", **fields}).decode()
+        usage = {"usage": None} if self._counts else {}
+        return to_json({**self._head, "object": "chat.completion.chunk", **usage, **fields}).decode()

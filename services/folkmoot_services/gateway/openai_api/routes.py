@@ -11,6 +11,7 @@ from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.validation import parse, parse_object, unknown
 from folkmoot_services.gateway.caller import Body, Caller
 from folkmoot_services.gateway.gateway import Gateway, caller_of
+from folkmoot_services.gateway.http_api.waiting import while_connected
 from folkmoot_services.gateway.openai_api import questions
 from folkmoot_services.gateway.openai_api.completion import Completion
 from folkmoot_services.gateway.openai_api.errors import response_to
@@ -18,7 +19,7 @@ from folkmoot_services.gateway.openai_api.request import ChatRequest
 from folkmoot_services.gateway.openai_api.retries import Attempt, Retries, start_once
 from folkmoot_services.gateway.openai_api.stream import ChunkStream
 from folkmoot_services.gateway.refusals import RateLimited
-from folkmoot_services.gateway.turns.desertion import Desertion, while_connected
+from folkmoot_services.gateway.turns.desertion import Desertion
 from folkmoot_services.gateway.turns.menu import Choice, menu_of
 from folkmoot_services.gateway.turns.turn import Turn
 from folkmoot_services.gateway.turns.wording import can_answer

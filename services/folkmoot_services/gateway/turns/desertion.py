@@ -2,34 +2,37 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import TypeVar
 
 from nats import errors
 from nats.aio.client import Client as Connection
 from nats.aio.msg import Msg
 from sse_starlette.sse import AppStatus
-from starlette.requests import Request
 
 from folkmoot.errors import FolkmootError, Unavailable
 from folkmoot_services.gateway.caller import Caller
 
-ROLL_CALL = "folkmoot.gateway.attending"
+SUBJECTS = "folkmoot.gateway.attending"
 ROLL_CALL_S = 5
 CANCEL_TRIES = 30
-T = TypeVar("T")
 
 
-async def while_connected(request: Request, work: Awaitable[T]) -> T | None:
-    """None if the client leaves first. The request's body must have been read."""
-    working, left = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+@asynccontextmanager
+async def subscribed(
+    connection: Connection, subject: str, hear: Callable[[Msg], Awaitable[None]]
+) -> AsyncIterator[None]:
+    subscription = await connection.subscribe(subject, cb=hear)
     try:
-        await asyncio.wait([working, left], return_when=asyncio.FIRST_COMPLETED)
-        return working.result() if working.done() else None
+        yield
     finally:
-        working.cancel()
-        left.cancel()
+        with suppress(errors.Error):
+            await asyncio.shield(subscription.unsubscribe())
+
+
+def subject_for(caller: Caller, name: str) -> str:
+    """Where the gateways talk about something that this caller has under way."""
+    return f"{SUBJECTS}.{hashlib.sha256(f'{caller.name} {name}'.encode()).hexdigest()[:32]}"
 
 
 class Desertion:
@@ -52,15 +55,12 @@ class Desertion:
         async def present(message: Msg) -> None:
             await message.respond(b"")
 
-        subscription = await self._connection.subscribe(_subject(caller, run), cb=present)
-        try:
-            yield
-        except BaseException:
-            self.cancel_soon(caller, run, unless_attended=True)
-            raise
-        finally:
-            with suppress(errors.Error):
-                await asyncio.shield(subscription.unsubscribe())
+        async with subscribed(self._connection, subject_for(caller, run), present):
+            try:
+                yield
+            except BaseException:
+                self.cancel_soon(caller, run, unless_attended=True)
+                raise
 
     async def carry_out(self, patience_s: float) -> None:
         if self._pending:
@@ -84,14 +84,10 @@ class Desertion:
 
     async def _is_wanted(self, caller: Caller, run: str) -> bool:
         try:
-            await self._connection.request(_subject(caller, run), b"", ROLL_CALL_S)
+            await self._connection.request(subject_for(caller, run), b"", ROLL_CALL_S)
         except errors.NoRespondersError:
             # The client may have come back and left with a question. Waiting for it costs nothing.
             return bool((await caller.get(run))["questions"])
         except errors.Error:
             pass  # in doubt, no work is thrown away
         return True
-
-
-def _subject(caller: Caller, run: str) -> str:
-    return f"{ROLL_CALL}.{hashlib.sha256(f'{caller.name} {run}'.encode()).hexdigest()[:32]}"
