@@ -28,6 +28,10 @@ def elsewhere(tmp_path, monkeypatch):
         (["init", "x" * 300], "File name too long"),
         (["run", "debate", "what", "is", "this"], "in quotes"),
         (["validate"], "folkmoot init"),
+        (["validate", "trip"], "Go to the project's folder"),
+        (["run", "single", "{a: 1}", "--json-input"], "input: not valid JSON"),
+        (["retry", "a", "--max-cost-usd", "nan"], "'--max-cost-usd': nan is not a number"),
+        (["submit", "single", "--batch", "a.csv", "-o", "b.csv"], "name it b.jsonl"),
     ],
 )
 def test_a_wrong_argument(arguments, words):
@@ -77,6 +81,11 @@ def test_an_operators_file_that_ends_in_yml_is_not_passed_over(arguments):
 def test_a_value_of_the_wrong_kind(line, words):
     Path("team.yaml").write_text(f"pattern: vote\n{line}")
     assert words in refusal("validate", "team.yaml")
+
+
+def test_a_team_file_that_is_named_without_its_ending():
+    Path("mine.yaml").write_text("pattern: vote")
+    assert "write mine.yaml in full" in refusal("validate", "mine")
 
 
 def test_the_doctor_finds_a_data_folder_that_cannot_be_used():

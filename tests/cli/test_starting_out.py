@@ -1,6 +1,7 @@
 """What a newcomer meets first: a new project, an editor's completion, and the shell's."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -73,9 +74,34 @@ def test_the_schemas_take_short_forms_and_find_mistakes(project):
 def test_bash_completes_commands_options_and_teams(project):
     script = """
         folkmoot=("$@"); eval "$("${folkmoot[@]}" completion bash)"
-        for line in "fo" "run --pri" "run tr" "run teams/" "patterns deb"; do
+        for line in "fo" "run --pri" "run tr" "run teams/" "patterns deb" "run --priority h" \
+            "ls --status pa" "serve ju" "compare --score nu"; do
             COMP_WORDS=(folkmoot $line); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); COMPREPLY=()
             _folkmoot_completion "$(dirname "$1")/folkmoot"; echo "${COMPREPLY[*]}"
         done"""
     offered = output_of("bash", "-c", script, "bash", *FOLKMOOT, cwd=project).splitlines()
-    assert offered == ["fork", "--priority", "trip", "teams/trip.yaml", "debate"]
+    assert offered == [
+        "fork",
+        "--priority",
+        "trip",
+        "teams/trip.yaml",
+        "debate",
+        "high",
+        "parked",
+        "judge",
+        "numeric",
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("fish"), reason="needs fish")
+def test_fish_shows_a_description_whole(project):
+    script = "set -p PATH $argv[1]; folkmoot completion fish | source; complete -C 'folkmoot ru'"
+    offered = output_of("fish", "--no-config", "-c", script, Path(FOLKMOOT[0]).parent, cwd=project)
+    assert offered == "run\tRun a task, and show it live.\n"
+
+
+def test_schema_prints_what_init_wrote(project, tmp_path):
+    assert (
+        output_of(*FOLKMOOT, "schema", "operator", cwd=tmp_path)
+        == (project / "schemas/operator.json").read_text()
+    )

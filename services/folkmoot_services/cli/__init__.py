@@ -108,8 +108,9 @@ class _Commands(click.Group):
                 sys.stdout.flush()
             except OSError:  # standard output is at fault, and what it holds would fail again at the exit
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            advice = ". `folkmoot ls` lists the runs." if error.message.startswith("there is no run") else ""
-            tell(f"Error: {error}{advice}")
+            from folkmoot_services.cli.advice import advice_on
+
+            tell("\n".join(filter(None, [f"Error: {error}", advice_on(error)])))
             sys.exit(2 if isinstance(error, InvalidInput) or error.code in ("not_found", "conflict") else 1)
 
 

@@ -1,31 +1,58 @@
-"""What the Tab key offers for an argument."""
+"""What the Tab key offers. It imports late, since every command with such a parameter loads it."""
 
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from glob import escape, glob
 
 import click
 
-from folkmoot.config.files import reading
-from folkmoot.config.operator import DEFAULT_FILE
 from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
 
+Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
-def patterns(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
+
+def among(names: Callable[[], Iterable[str]]) -> Completer:
+    return lambda _, __, typed: [name for name in names() if name.startswith(typed)]
+
+
+@among
+def patterns() -> Iterable[str]:
     from folkmoot.teamwork.pattern import known_patterns
 
-    return [name for name in known_patterns() if name.startswith(typed)]
+    return known_patterns()
+
+
+@among
+def models() -> Iterable[str]:
+    return _operators("models")
+
+
+@among
+def scorers() -> Iterable[str]:
+    from folkmoot.comparing.scoring import BUILT_IN
+
+    return BUILT_IN
 
 
 def teams(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    """The operator's file is only read: a key press must not run the code of its modules."""
+    from folkmoot.config.operator import DEFAULT_FILE
     from folkmoot.shipped import FILES
 
-    names = [*FILES]
-    with suppress(InvalidInput), reading(Settings.from_env().config or DEFAULT_FILE) as content:
-        if isinstance(content, dict) and isinstance(content.get("teams"), dict):
-            names += map(str, content["teams"])
     endings = ("*.yaml", "*.yml", "*.json", "*/*.yaml", "*/*.yml")
-    names += [file for ending in endings for file in glob(escape(typed) + ending)]  # noqa: PTH207 keeps ./
-    found = {name for name in names if name.startswith(typed) and name != DEFAULT_FILE.name}
-    return sorted({*found, *patterns(ctx, parameter, typed)})
+    files = [file for ending in endings for file in glob(escape(typed) + ending)]  # noqa: PTH207 keeps ./
+    found = {name for name in (*FILES, *_operators("teams"), *files) if name.startswith(typed)}
+    return sorted({*found, *patterns(ctx, parameter, typed)} - {DEFAULT_FILE.name})
+
+
+def _operators(key: str) -> list[str]:
+    """The operator's file is only read: a key press must not run the code of its modules."""
+    from folkmoot.config.files import reading
+    from folkmoot.config.operator import operators_file
+
+    with suppress(InvalidInput):
+        if path := operators_file(Settings.from_env()):
+            with reading(path) as content:
+                if isinstance(content, dict) and isinstance(content.get(key), dict):
+                    return list(map(str, content[key]))
+    return []

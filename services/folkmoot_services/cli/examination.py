@@ -11,7 +11,7 @@ from folkmoot.models.names import DEFAULT_LOCAL_MODEL
 from folkmoot.service.checkup import examine
 from folkmoot.store.checks import check_redis
 from folkmoot.store.pipe import Pipe
-from folkmoot_services.cli.commands.validate import check_operators
+from folkmoot_services.cli.checking import check_operators
 from folkmoot_services.local.home import Home, load
 from folkmoot_services.local.servers import NatsServer, RedisServer
 

@@ -1,15 +1,61 @@
 """Options that several commands have."""
 
 import getpass
+import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from folkmoot.errors import InvalidInput, within
+from folkmoot.task import PRIORITIES
 from folkmoot.validation import parse_json
+from folkmoot_services.cli import completing
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+COUNT = click.IntRange(min=1)
+
+
+class Amount(click.FloatRange):
+    """A range alone lets `nan` and `inf` through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not math.isfinite(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a number", param, ctx)
+        return number
+
+
+def together(*parameters: Decorator) -> Decorator:
+    def add(command: Callable[..., Any]) -> Callable[..., Any]:
+        for parameter in reversed(parameters):
+            command = parameter(command)
+        return command
+
+    return add
+
+
+def model_option(help: str) -> Decorator:
+    return click.option("--model", "-m", metavar="MODEL", shell_complete=completing.models, help=help)
+
+
+def documents_option(help: str) -> Decorator:
+    path = click.Path(readable=False)  # for the Tab key: whoever reads it says what is wrong
+    return click.option("--doc", "documents", multiple=True, type=path, help=help)
+
+
+def priority_option(default: str | None) -> Decorator:
+    return click.option(
+        "--priority",
+        default=default,
+        show_default=True,
+        metavar="P",
+        shell_complete=completing.among(lambda: PRIORITIES),
+        help=f"One of {', '.join(PRIORITIES)}.",
+    )
 
 
 def json_option(help: str) -> Decorator:

@@ -2,11 +2,20 @@
 
 import json
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from folkmoot.telemetry.terminal import harmless as harmless
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def new_console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console  # slow to load, and a pipe seldom needs it
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def one_line(text: str) -> str:

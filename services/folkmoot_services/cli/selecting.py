@@ -1,13 +1,13 @@
 """Picks runs by label and status, for the commands that act on many."""
 
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 import click
 
 from folkmoot.client.tasks import Client
-from folkmoot_services.cli.options import Decorator, label_option
+from folkmoot_services.cli.options import Decorator, label_option, together
 
 OPEN = ("running", "waiting", "parked")
 UNFINISHED = ("failed", "exhausted", "cancelled")
@@ -15,13 +15,10 @@ UNFINISHED = ("failed", "exhausted", "cancelled")
 
 def selectors(statuses: Collection[str]) -> Decorator:
     choice = click.Choice(list(statuses), case_sensitive=False)
-    status = click.option("--status", type=choice, help="In place of an id: all runs with this status.")
-    labels = label_option("In place of an id: all runs with this label. May be repeated.")
-
-    def add(command: Callable[..., Any]) -> Callable[..., Any]:
-        return status(labels(command))
-
-    return add
+    return together(
+        click.option("--status", type=choice, help="In place of an id: all runs with this status."),
+        label_option("In place of an id: all runs with this label. May be repeated."),
+    )
 
 
 def check_selection(id: str | None, status: str | None, labels: dict[str, str]) -> None:

@@ -1,8 +1,9 @@
 """Reaches the stack at FOLKMOOT_NATS_URL, or else the local one."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from folkmoot.client.handle import Handle
 from folkmoot.client.tasks import Client
@@ -24,6 +25,16 @@ async def connected(
 
             url = (await stack.enter_async_context(joined(settings, model, purpose))).nats_url
         yield await stack.enter_async_context(Client.at(url))
+
+
+def request(purpose: "Purpose", verb: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+    """For a command that is one verb."""
+
+    async def ask() -> dict[str, Any]:
+        async with connected(purpose) as client:
+            return dict(await client.request(verb, body))
+
+    return asyncio.run(ask())
 
 
 @asynccontextmanager

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from folkmoot_services.cli.live.screen import new_console
-from folkmoot_services.cli.printing import one_line
+from folkmoot_services.cli.printing import new_console, one_line
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -37,6 +37,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def skipping(rows: int) -> str:
+    return f", skipping {count(rows, 'row')} above the header" if rows else ""
+
+
 def cost(usd: float | None) -> str:
     if usd is None:
         return "cost unknown"

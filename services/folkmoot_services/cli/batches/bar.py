@@ -6,8 +6,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from folkmoot.client.batch import Batch, total_cost
 from folkmoot_services.cli import wording
-from folkmoot_services.cli.live.screen import new_console
-from folkmoot_services.cli.printing import one_line
+from folkmoot_services.cli.printing import new_console, one_line
 
 
 class BatchBar(Progress):

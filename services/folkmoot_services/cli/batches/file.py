@@ -53,8 +53,8 @@ class BatchFile:
         else:
             table = read_table(self.path, [] if self.column is None else [self.column], self.sheet)
             (self._column,), self.rows = table.columns, table.rows
-            above = f", skipping {wording.count(table.skipped, 'row')} above the header" * bool(table.skipped)
-            tell(f"Read {wording.count(len(self.rows), 'row')} of the column {self._column!r}{above}.")
+            rows = wording.count(len(self.rows), "row")
+            tell(f"Read {rows} of the column {self._column!r}{wording.skipping(table.skipped)}.")
         self.items = self._items()
         self.id = hashlib.sha256("".join(item.digest for item in self.items).encode()).hexdigest()[:12]
         for item in self.items:

@@ -1,11 +1,10 @@
-import asyncio
 from typing import Any
 
 import click
 
 from folkmoot_services.cli.options import json_option
 from folkmoot_services.cli.printing import print_json, tell
-from folkmoot_services.cli.stack import connected
+from folkmoot_services.cli.stack import request
 from folkmoot_services.cli.tables import print_table
 
 Json = dict[str, Any]
@@ -22,7 +21,7 @@ def command(as_json: bool) -> None:
     Example:
       folkmoot agents --json | jq '.tools[].name'
     """
-    found = asyncio.run(_fetch())
+    found = request("follow", "agents")  # only workers know what they offer
     if as_json:
         print_json(found)
         return
@@ -39,11 +38,6 @@ def command(as_json: bool) -> None:
             click.echo()
     for warning in found["warnings"]:
         tell(f"Warning: {warning}")
-
-
-async def _fetch() -> Json:
-    async with connected("follow") as client:  # only workers know what they offer
-        return dict(await client.request("agents"))
 
 
 def _offer(row: Json) -> tuple[str, ...]:

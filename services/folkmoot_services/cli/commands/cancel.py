@@ -22,7 +22,7 @@ def command(id: str | None, status: str | None, labels: dict[str, str], as_json:
     """Cancel a run, or many. Calls in flight are aborted, and partial work is kept.
 
     \b
-    Example:
+    Examples:
       folkmoot cancel order-42
       folkmoot cancel --label customer=acme --status waiting
     """

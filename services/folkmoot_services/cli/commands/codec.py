@@ -61,7 +61,7 @@ def encode(file: BinaryIO, as_json: bool) -> None:
         click.echo(codec.from_json(_read(file, LONGEST_JSON)), nl=False)
 
 
-@command.command()
+@command.command(short_help="Print each message between the services.")
 @click.option("--count", "-n", type=click.IntRange(min=1), help="Stop after this many messages.")
 @json_option("One line for each message, also on a terminal.")
 def tail(count: int | None, as_json: bool) -> None:

@@ -7,14 +7,14 @@ import click
 
 from folkmoot.errors import InvalidInput
 from folkmoot.journal.export import Export
-from folkmoot_services.cli.options import json_option
+from folkmoot_services.cli.options import FILE, json_option
 from folkmoot_services.cli.printing import harmless
 from folkmoot_services.cli.stack import connected
 
 
 @click.command()
 @click.argument("id")
-@click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+@click.option("--output", "-o", type=FILE, help="Write to this file.")
 @json_option("Print an error as JSON too.")
 def command(id: str, output: Path | None, as_json: bool) -> None:
     """Print a run as one JSON document: its task, every entry with its request in full, and its result.

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from folkmoot.errors import InvalidInput
-from folkmoot_services.cli.signals import given, send, signal_parameters
+from folkmoot_services.cli.steering import given, send, signal_parameters
 
 
 @click.command()

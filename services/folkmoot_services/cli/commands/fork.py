@@ -4,7 +4,8 @@ from typing import Any
 import click
 
 from folkmoot.client.handle import Handle
-from folkmoot_services.cli.starting import new_run_parameters, start_from
+from folkmoot_services.cli.forking import new_run_parameters, start_from
+from folkmoot_services.cli.options import model_option
 
 
 @click.command()
@@ -12,7 +13,7 @@ from folkmoot_services.cli.starting import new_run_parameters, start_from
 @click.argument("step")
 @click.option("--answer", help="Stands in for the step's result. JSON, if the step's was.")
 @click.option("--instructions", help="For the step's agent, from here on.")
-@click.option("--model", "-m", help="For the step's agent, from here on.")
+@model_option("For the step's agent, from here on.")
 @new_run_parameters
 def command(
     run: str, step: str, answer: str | None, instructions: str | None, model: str | None, **options: Any

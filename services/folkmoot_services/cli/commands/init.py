@@ -1,4 +1,3 @@
-import json
 import shlex
 from pathlib import Path
 
@@ -6,7 +5,7 @@ import click
 
 from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
-from folkmoot_services.cli.commands.schema import SCHEMAS
+from folkmoot_services.cli.commands.schema import SCHEMAS, schema_text
 from folkmoot_services.cli.options import json_option
 from folkmoot_services.cli.printing import one_line, print_json
 
@@ -35,7 +34,7 @@ def command(folder: Path, as_json: bool) -> None:
       folkmoot init my-team
     """
     texts = {name: (STARTER / name).read_text("utf-8") for name in FILES}
-    texts |= {f"schemas/{name}.json": json.dumps(of(Config()), indent=1) for name, of in SCHEMAS.items()}
+    texts |= {f"schemas/{name}.json": schema_text(name, Config()) for name in SCHEMAS}
     if present := [name for name in texts if (folder / name).exists()]:
         raise InvalidInput(f"{folder / present[0]} exists; name a new folder, as in: folkmoot init my-team")
     try:
@@ -43,7 +42,7 @@ def command(folder: Path, as_json: bool) -> None:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, "utf-8")
     except OSError as error:
-        raise InvalidInput(f"cannot write {error.filename}: {error.strerror}") from None
+        raise InvalidInput(f"cannot write {error.filename or folder}: {error.strerror}") from None
     if as_json:
         print_json({"files": [str(folder / name) for name in texts]})
         return

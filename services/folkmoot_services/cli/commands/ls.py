@@ -5,25 +5,32 @@ from typing import Any
 
 import click
 
-from folkmoot_services.cli import wording
+from folkmoot_services.cli import completing, wording
 from folkmoot_services.cli.live import questions
 from folkmoot_services.cli.live.passages import COMMAND
 from folkmoot_services.cli.live.screen import Screen
-from folkmoot_services.cli.options import json_option, label_option
+from folkmoot_services.cli.options import COUNT, json_option, label_option
 from folkmoot_services.cli.printing import print_json, tell
-from folkmoot_services.cli.stack import connected
+from folkmoot_services.cli.selecting import OPEN, UNFINISHED
+from folkmoot_services.cli.stack import connected, request
 from folkmoot_services.cli.tables import print_table
 
+STATUSES = (*OPEN, "completed", *UNFINISHED)
 MOST_SET_ASIDE = 1000
 QUESTION_CHARS = 1000
 
 
 @click.command()
-@click.option("--status", help="running, waiting, parked, completed, failed, cancelled or exhausted.")
+@click.option(
+    "--status",
+    metavar="STATUS",
+    shell_complete=completing.among(lambda: STATUSES),
+    help=f"One of {', '.join(STATUSES)}.",
+)
 @label_option("Only runs with this label. May be repeated.")
 @click.option("--search", metavar="WORDS", help="Only runs with all these words in their input or output.")
 @click.option(
-    "--limit", "-n", type=click.IntRange(min=1), default=50, show_default=True, help="The most to list."
+    "--limit", "-n", type=COUNT, metavar="N", default=50, show_default=True, help="The most to list."
 )
 @click.option("--set-aside", is_flag=True, help="List the messages that could not be read, with the reason.")
 @json_option("Print a JSON list.")
@@ -38,7 +45,10 @@ def command(
     """
     if set_aside and (status or labels or search):
         raise click.UsageError("messages that were set aside have no status, labels or words to find")
-    found = asyncio.run(_set_aside(limit) if set_aside else _runs(status, labels, search, limit))
+    if set_aside:
+        found = request("read", "set_aside", {"limit": min(limit, MOST_SET_ASIDE)})["messages"]
+    else:
+        found = asyncio.run(_runs(status, labels, search, limit))
     if as_json:
         print_json(found)
     elif not found:
@@ -73,11 +83,6 @@ async def _runs(
 ) -> list[dict[str, Any]]:
     async with connected("read") as client:
         return await client.list(status=status, labels=labels, search=search, limit=limit)
-
-
-async def _set_aside(limit: int) -> list[dict[str, Any]]:
-    async with connected("read") as client:
-        return list((await client.request("set_aside", {"limit": min(limit, MOST_SET_ASIDE)}))["messages"])
 
 
 def _run_row(run: dict[str, Any]) -> tuple[str, ...]:

@@ -1,4 +1,3 @@
-import asyncio
 import json
 from typing import Any
 
@@ -15,7 +14,7 @@ from folkmoot_services.cli.live.passages import Passage
 from folkmoot_services.cli.live.screen import Screen
 from folkmoot_services.cli.options import json_option
 from folkmoot_services.cli.printing import print_json
-from folkmoot_services.cli.stack import connected
+from folkmoot_services.cli.stack import request
 
 Json = dict[str, Any]
 
@@ -50,12 +49,8 @@ def command(name: str | None, as_json: bool) -> None:
 
 
 def _patterns(settings: Settings) -> list[Json]:
-    async def ask() -> list[Json]:
-        async with connected("read") as client:
-            return list((await client.request("patterns"))["patterns"])
-
     if settings.nats_url:
-        return asyncio.run(ask())
+        return list(request("read", "patterns")["patterns"])
     load_config(settings)  # its modules may declare more
     return [pattern.describe() for pattern in known_patterns().values() if not pattern.needs_documents]
 

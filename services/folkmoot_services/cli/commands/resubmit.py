@@ -1,11 +1,10 @@
-import asyncio
-from typing import IO, Any
+from typing import IO
 
 import click
 
 from folkmoot_services.cli.options import json_object, json_option
 from folkmoot_services.cli.printing import print_json, tell
-from folkmoot_services.cli.stack import connected
+from folkmoot_services.cli.stack import request
 
 
 @click.command()
@@ -29,15 +28,11 @@ def command(message: str, task: IO[str] | None, discard: bool, as_json: bool) ->
     if task and discard:
         raise click.UsageError("give --task or --discard, not both")
     mended = {"task": json_object(task.read(), "--task")} if task else {}
-    reply = asyncio.run(_send(discard, {"id": message, **mended}))
+    body = {"id": message, **mended}
+    reply = request("read", "discard", body) if discard else request("submit", "resubmit", body)
     if as_json:
         print_json(reply)
     elif discard:
         tell(f"Discarded {reply['id']}.")
     else:
         click.echo(reply["id"])
-
-
-async def _send(discard: bool, body: dict[str, Any]) -> dict[str, Any]:
-    async with connected("read" if discard else "submit") as client:
-        return dict(await client.request("discard" if discard else "resubmit", body))

@@ -9,10 +9,10 @@ from folkmoot.client.bulk import for_each, insist
 from folkmoot.client.handle import Handle
 from folkmoot.errors import FolkmootError, Unavailable
 from folkmoot_services.cli import wording
+from folkmoot_services.cli.forking import new_run_parameters, start_from
 from folkmoot_services.cli.printing import print_json, tell
 from folkmoot_services.cli.selecting import UNFINISHED, check_selection, select, selectors
 from folkmoot_services.cli.stack import carrying_on, connected
-from folkmoot_services.cli.starting import new_run_parameters, start_from
 
 
 @click.command()
@@ -33,7 +33,7 @@ def command(
     With --label or --status, do so for each such run that has not been retried yet.
 
     \b
-    Example:
+    Examples:
       folkmoot retry order-42 --max-calls 400 --watch
       folkmoot retry --label customer=acme --status failed
     """

@@ -9,16 +9,19 @@ import click
 from folkmoot.client.handle import Handle
 from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.task import Failure, Result, Task
+from folkmoot_services.cli import completing
 from folkmoot_services.cli.live.following import follow
 from folkmoot_services.cli.options import json_option
+from folkmoot_services.cli.orders import Order, task_options
 from folkmoot_services.cli.printing import print_json, tell
-from folkmoot_services.cli.tasks import Order, task_parameters
 
 CANCEL_RETRY_S = 0.2
 
 
 @click.command()
-@task_parameters
+@click.argument("team", shell_complete=completing.teams)
+@click.argument("input")
+@task_options
 @json_option("Print only the result, as JSON.")
 def command(as_json: bool, **fields: Any) -> None:
     """Run a task, and show it live. Piped, it prints only the output. Ctrl-C cancels the run.

@@ -1,11 +1,17 @@
+import json
+
 import click
 
 from folkmoot.config.file_schemas import operator_schema, team_schema
-from folkmoot.config.operator import load_config
+from folkmoot.config.operator import Config, load_config
 from folkmoot.config.settings import Settings
-from folkmoot_services.cli.printing import print_json
 
 SCHEMAS = {"team": team_schema, "operator": operator_schema}
+
+
+def schema_text(file: str, config: Config) -> str:
+    """On many lines, as it is kept beside the project's own files."""
+    return json.dumps(SCHEMAS[file](config), indent=1) + "\n"
 
 
 @click.command()
@@ -19,4 +25,4 @@ def command(file: str) -> None:
     Example:
       folkmoot schema team > schemas/team.json
     """
-    print_json(SCHEMAS[file](load_config(Settings.from_env())))
+    click.echo(schema_text(file, load_config(Settings.from_env())), nl=False)

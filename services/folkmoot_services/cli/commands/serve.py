@@ -1,5 +1,6 @@
 import click
 
+from folkmoot_services.cli import completing
 from folkmoot_services.cli.options import json_option
 from folkmoot_services.serve import GATEWAY, SERVICES, serve
 
@@ -16,7 +17,13 @@ from folkmoot_services.serve import GATEWAY, SERVICES, serve
       FOLKMOOT_MODEL=openai/gpt-5.4-mini folkmoot serve agent-worker judge
     """
 )
-@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+@click.argument(
+    "names",
+    nargs=-1,
+    required=True,
+    metavar="NAME...",
+    shell_complete=completing.among(lambda: [*SERVICES, GATEWAY]),
+)
 @json_option("Print an error at start as JSON too.")
 def command(names: tuple[str, ...], as_json: bool) -> None:
     serve(names)

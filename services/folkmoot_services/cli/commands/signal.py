@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from folkmoot_services.cli.options import json_object
-from folkmoot_services.cli.signals import send, signal_parameters
+from folkmoot_services.cli.steering import send, signal_parameters
 
 
 @click.command()

@@ -1,4 +1,3 @@
-import asyncio
 from typing import Any
 
 import click
@@ -7,7 +6,7 @@ from folkmoot.task import PRIORITIES
 from folkmoot_services.cli import wording
 from folkmoot_services.cli.options import json_option
 from folkmoot_services.cli.printing import one_line, print_json
-from folkmoot_services.cli.stack import connected
+from folkmoot_services.cli.stack import request
 from folkmoot_services.cli.tables import print_table
 
 Json = dict[str, Any]
@@ -22,7 +21,7 @@ def command(as_json: bool) -> None:
     Example:
       folkmoot stats --json | jq .runs
     """
-    found = asyncio.run(_fetch())
+    found = request("read", "stats")
     if as_json:
         print_json(found)
         return
@@ -42,11 +41,6 @@ def command(as_json: bool) -> None:
         if rows:
             click.echo()
             print_table(headings, rows)
-
-
-async def _fetch() -> Json:
-    async with connected("read") as client:
-        return dict(await client.request("stats"))
 
 
 def _lane(name: str, workers: str, depth: dict[str, int]) -> tuple[str, ...]:

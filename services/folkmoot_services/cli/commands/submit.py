@@ -8,21 +8,19 @@ from click.core import ParameterSource
 from folkmoot.client.handle import Handle
 from folkmoot.task import Task
 from folkmoot_services.cli import completing
-from folkmoot_services.cli.options import json_option
+from folkmoot_services.cli.options import FILE, json_option
+from folkmoot_services.cli.orders import Order, task_options
 from folkmoot_services.cli.printing import print_json, tell
-from folkmoot_services.cli.tasks import Order, task_options
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
 @click.argument("team", required=False, shell_complete=completing.teams)
 @click.argument("input", required=False)
 @task_options
-@click.option("--batch", type=_FILE, help="Run each row of this .jsonl, .csv or .xlsx file.")
+@click.option("--batch", type=FILE, help="Run each row of this .jsonl, .csv or .xlsx file.")
 @click.option("--input", "column", metavar="COLUMN", help="The batch's column of inputs.")
 @click.option("--sheet", metavar="NAME", help="The batch's sheet, if its workbook has several.")
-@click.option("--output", "-o", type=_FILE, help="Write the batch's results here, as JSON Lines.")
+@click.option("--output", "-o", type=FILE, help="Write the batch's results here, as JSON Lines.")
 @click.option("--no-wait", is_flag=True, help="Leave once the batch is submitted.")
 @json_option("Print the id and the trace's id, or a batch's summary, as JSON.")
 def command(
@@ -42,13 +40,13 @@ def command(
     reused. With no TEAM, each row is a whole task in JSON.
 
     \b
-    Example:
+    Examples:
       folkmoot submit vote --batch questions.csv --input question --output answers.jsonl
       folkmoot watch $(folkmoot submit debate "Tabs or spaces?" --label topic=style)
     """
     if batch:
-        from folkmoot_services.cli.batches.batching import submit_batch
         from folkmoot_services.cli.batches.file import BatchFile
+        from folkmoot_services.cli.batches.session import submit_batch
 
         if fields.pop("input") is not None or fields.pop("id") is not None:
             raise click.UsageError("a batch takes no INPUT or --id; its rows are the inputs")
@@ -56,6 +54,8 @@ def command(
             raise click.UsageError("--input, --sheet and --json-input need a TEAM")
         if output and (no_wait or output == Path("-")):
             raise click.UsageError("--output takes a file's name, and cannot go with --no-wait")
+        if output and output.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+            raise click.UsageError(f"--output writes JSON Lines, so name it {output.with_suffix('.jsonl')}")
         if click.get_current_context().get_parameter_source("priority") is ParameterSource.DEFAULT:
             fields["priority"] = None  # a whole task keeps its own
         submit_batch(

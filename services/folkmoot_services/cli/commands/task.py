@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
-from folkmoot.task import PRIORITIES
-from folkmoot_services.cli.signals import given, send, signal_parameters
+from folkmoot_services.cli.options import priority_option
+from folkmoot_services.cli.steering import given, send, signal_parameters
 
 
 @click.group()
@@ -24,7 +24,7 @@ def command() -> None:
 @click.option("--needs", multiple=True, metavar="WHAT", help="A capability that it needs. May be repeated.")
 @click.option("--agent", metavar="NAME", help="Who does it. By default, the best for it.")
 @click.option("--person", is_flag=True, help="Only a person completes it.")
-@click.option("--priority", metavar="P", help=f"One of {', '.join(PRIORITIES)}.")
+@priority_option(None)
 @signal_parameters
 def add(
     run: str, after: tuple[str, ...], by: str | None, key: str | None, as_json: bool, **task: Any

@@ -41,7 +41,7 @@ def page_of(trial: Trial, findings: Findings, title: str) -> str:
         findings=findings,
         criteria=trial.terms.criteria,
         colours={team.name: COLOURS[place % len(COLOURS)] for place, team in enumerate(findings.teams)},
-        metrics=list(dict.fromkeys(name for team in findings.teams for name in team.metrics)),
+        metrics=summary.metrics_of(findings),
         plot=findings.teams and plot_of(findings.teams),
         disputes=sorted(disputes, key=lambda dispute: -dispute.gap)[:MOST_ROWS],
         disputed=len(disputes),

@@ -17,6 +17,7 @@ from folkmoot.comparing.trial import Trial
 from folkmoot.datafiles import about_file, read_table
 from folkmoot.errors import InvalidInput
 from folkmoot_services.cli import wording
+from folkmoot_services.cli.batches.safeguards import check_outputs
 from folkmoot_services.cli.printing import tell
 
 LABEL = "comparison"
@@ -65,15 +66,14 @@ class Request:
             # From all the rows, so that a limit cannot change how a cell is read.
             for question, target in zip(questions, scorer.targets(questions, terms), strict=True):
                 question.target = target
-        self._check_outputs()
+        check_outputs(self.data, self.csv, self.html)
         id = hashlib.sha256(to_json([self.teams, self.model, [q.input for q in questions]])).hexdigest()[:12]
         labels = self.labels | {LABEL: id}
         fields: dict[str, Any] = {"priority": self.priority, "budget": budget, "labels": labels}
         like = make_task("any", "-", documents=self.documents or None, **fields)
         trial = Trial(questions[: self.limit], scorer, terms, like, self.repeat, cap, self.judge_model)
-        above = f", skipping {wording.count(table.skipped, 'row')} above the header" * bool(table.skipped)
         using = f"; using the first {self.limit:,}" if len(trial.questions) < len(questions) else ""
-        tell(f"Read {wording.count(len(questions), 'row')}{above}{using}.")
+        tell(f"Read {wording.count(len(questions), 'row')}{wording.skipping(table.skipped)}{using}.")
         return trial, entrants
 
     def _scorer(self) -> Scorer:
@@ -97,17 +97,3 @@ class Request:
         if name and cap:
             raise InvalidInput("--max-tokens and --max-calls cannot go with an operator's budget")
         return name, cap
-
-    def _check_outputs(self) -> None:
-        taken = [self.data]
-        for path in filter(None, (self.csv, self.html)):
-            with about_file(path):
-                if any(path.resolve() == other.resolve() for other in taken) or (
-                    path.exists() and path.samefile(self.data)
-                ):
-                    raise InvalidInput("it would overwrite the data or the other report; give another name")
-                is_new = not path.exists()
-                path.open("ab").close()
-                if is_new:
-                    path.unlink()
-            taken.append(path)

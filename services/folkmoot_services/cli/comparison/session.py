@@ -2,16 +2,15 @@
 
 import asyncio
 import sys
-
-import click
+from contextlib import redirect_stdout
 
 from folkmoot.client.tasks import hosted_model
 from folkmoot.comparing.entrants import Entrant
 from folkmoot.comparing.findings import findings_of
 from folkmoot.comparing.trial import Trial
 from folkmoot.datafiles import about_file
-from folkmoot.errors import FolkmootError
 from folkmoot_services.cli.batches.bar import BatchBar
+from folkmoot_services.cli.batches.safeguards import leaving_runs
 from folkmoot_services.cli.comparison.request import LABEL, Request
 from folkmoot_services.cli.comparison.sheet import write_answers
 from folkmoot_services.cli.comparison.summary import notes_on, print_findings
@@ -20,8 +19,9 @@ from folkmoot_services.cli.stack import connected
 
 
 def compare(request: Request) -> None:
-    trial, entrants = request.prepare()
-    asyncio.run(_carry_out(request, trial, entrants))
+    with redirect_stdout(sys.stderr):  # what one's own scorer prints is no part of the findings
+        trial, entrants = request.prepare()
+        asyncio.run(_carry_out(request, trial, entrants))
     findings = findings_of(trial)
     if request.as_json:
         print_json(findings.model_dump(mode="json") | {LABEL: trial.like.labels[LABEL]})
@@ -45,16 +45,9 @@ async def _carry_out(request: Request, trial: Trial, entrants: list[Entrant]) ->
     async with connected("submit", request.model or next(filter(None, named), None)) as client:
         await trial.check(client, entrants, request.model)
         selector = f"--label {LABEL}={trial.like.labels[LABEL]}"
-        try:
-            with BatchBar(selector) as bar:
-                await trial.run(client, bar, request.voters or (None if request.vote else 0))
-        except (asyncio.CancelledError, FolkmootError) as error:
-            if isinstance(error, FolkmootError) and error.code in ("scorer_failed", "too_large"):
-                raise
-            tell(
-                "The runs that were submitted go on. The same command picks them up again.\n"
-                f"To stop them: folkmoot cancel {selector}"
-            )
-            if isinstance(error, FolkmootError):
-                raise
-            raise click.exceptions.Exit(130) from None
+        going_on = "The runs that were submitted go on."
+        with (
+            leaving_runs(selector, lambda: going_on, ("scorer_failed", "too_large")),
+            BatchBar(selector) as bar,
+        ):
+            await trial.run(client, bar, request.voters or (None if request.vote else 0))

@@ -32,9 +32,13 @@ def endings(team: Standing) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in team.stop_reasons.items())
 
 
+def metrics_of(findings: Findings) -> list[str]:
+    return list(dict.fromkeys(name for team in findings.teams for name in team.metrics))
+
+
 def print_findings(findings: Findings) -> None:
     if teams := findings.teams:
-        metrics = list(dict.fromkeys(name for team in teams for name in team.metrics))
+        metrics = metrics_of(findings)
         headings = ["TEAM", "N", "SCORE (95%)", f"VS {teams[0].name.upper()}", *map(str.upper, metrics)]
         rows = [
             [

@@ -1,1 +1,1 @@
-"""Follows a run at the terminal: its transcript, and its questions."""
+"""Shows a run as it goes or as it went, and puts its questions to the person at the terminal."""

@@ -50,5 +50,5 @@ async def _edited(name: str, value: Any) -> Any:
         try:
             return parse_json(typed)
         except InvalidInput as error:
-            tell(f"  {error}")
+            tell(f"  Write it like the value in brackets. It is {error}")
     return value

@@ -6,7 +6,7 @@ from itertools import islice
 from threading import Lock
 from typing import Any
 
-from rich.console import Console, Group
+from rich.console import Group
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
@@ -16,15 +16,11 @@ from folkmoot.telemetry.switches import trace_link
 from folkmoot_services.cli import wording
 from folkmoot_services.cli.live.passages import COMMAND, Passage
 from folkmoot_services.cli.live.transcript import Transcript
-from folkmoot_services.cli.printing import harmless, one_line
+from folkmoot_services.cli.printing import harmless, new_console, one_line
 
 INDENT = "  "  # so that nothing which a model writes can pass for a heading
 LONGEST_WRAPPED = 100_000
 ROWS_PER_SPEAKER = 4
-
-
-def new_console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 class Screen:

@@ -3,20 +3,20 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 import click
 
 from folkmoot.client.handle import Handle
 from folkmoot_services.cli.live.following import follow, leaving_on_ctrl_c
-from folkmoot_services.cli.options import json_option, watch_option
+from folkmoot_services.cli.options import COUNT, Amount, json_option, together, watch_option
 from folkmoot_services.cli.printing import print_json, tell
 from folkmoot_services.cli.stack import carrying_on
 
-_POSITIVE = click.FloatRange(min=0, min_open=True)
-_PARAMETERS = (
-    click.option("--max-calls", type=click.IntRange(min=1), metavar="N", help="A new limit on model calls."),
-    click.option("--max-tokens", type=click.IntRange(min=1), metavar="N", help="A new limit on tokens."),
+_POSITIVE = Amount(min=0, min_open=True)
+# The command passes them on to `start_from`.
+new_run_parameters = together(
+    click.option("--max-calls", type=COUNT, metavar="N", help="A new limit on model calls."),
+    click.option("--max-tokens", type=COUNT, metavar="N", help="A new limit on tokens."),
     click.option("--max-cost-usd", type=_POSITIVE, metavar="USD", help="A new limit on cost."),
     click.option("--timeout-s", type=_POSITIVE, metavar="S", help="A new limit on working time."),
     click.option("--wait-timeout-s", type=_POSITIVE, metavar="S", help="A new limit on waiting."),
@@ -26,13 +26,6 @@ _PARAMETERS = (
         "Print the new run's `id`, `forked_from`, `trace_id` and `duplicate`; with --watch, its result."
     ),
 )
-
-
-def new_run_parameters(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command passes them on to `start_from`."""
-    for parameter in reversed(_PARAMETERS):
-        command = parameter(command)
-    return command
 
 
 def start_from(

@@ -1,21 +1,20 @@
 """What the commands that steer a run share."""
 
 import asyncio
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from folkmoot_services.cli.options import by_option, json_option
+from folkmoot_services.cli.options import by_option, json_option, together
 from folkmoot_services.cli.printing import print_json
 from folkmoot_services.cli.stack import carrying_on
 
-_key_option = click.option("--key", metavar="KEY", help="Sending the same key again does nothing.")
-
-
-def signal_parameters(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command passes them on to `send`."""
-    return by_option(_key_option(json_option("Print `id` and `duplicate` as JSON.")(command)))
+# The command passes them on to `send`.
+signal_parameters = together(
+    by_option,
+    click.option("--key", metavar="KEY", help="Sending the same key again does nothing."),
+    json_option("Print `id` and `duplicate` as JSON."),
+)
 
 
 def send(

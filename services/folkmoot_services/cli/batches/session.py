@@ -12,10 +12,10 @@ from pydantic_core import to_json
 from folkmoot.client.batch import Batch
 from folkmoot.client.tasks import hosted_model
 from folkmoot.datafiles import about_file
-from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot_services.cli import wording
 from folkmoot_services.cli.batches.bar import BatchBar
 from folkmoot_services.cli.batches.file import LABEL, BatchFile
+from folkmoot_services.cli.batches.safeguards import check_outputs, leaving_runs
 from folkmoot_services.cli.printing import print_json, tell
 from folkmoot_services.cli.stack import connected
 
@@ -24,11 +24,7 @@ _HOW = {"reused": "reused", "repeated": "the same as another row", "retried": "r
 
 def submit_batch(file: BatchFile, output: Path | None, *, wait: bool, as_json: bool) -> None:
     file.read()
-    if output:
-        with about_file(output):
-            if output.exists() and output.samefile(file.path):
-                raise InvalidInput("the results would overwrite the batch itself")
-            output.open("ab").close()  # better to fail now than after the work
+    check_outputs(file.path, output)
     batch = asyncio.run(_carry_out(file, output, wait))
     _summarise(batch, file.id, wait, as_json)
     sys.exit(1 if wait and set(batch.statuses) != {"completed"} else 0)
@@ -38,7 +34,10 @@ async def _carry_out(file: BatchFile, output: Path | None, wait: bool) -> Batch:
     async with connected("submit", file.model or hosted_model(file.items[0].task)) as client:
         await file.check_with(client)
         batch, selector = Batch(client, file.items), f"--label {LABEL}={file.id}"
-        try:
+        rows = wording.count(len(file.items), "row")
+        with leaving_runs(
+            selector, lambda: f"Submitted {batch.statuses.total():,} of {rows}, whose runs go on."
+        ):
             with BatchBar(selector, len(batch.items)) as bar:
                 bar.follow(batch)
                 await batch.submit(bar.submitted)
@@ -46,15 +45,6 @@ async def _carry_out(file: BatchFile, output: Path | None, wait: bool) -> Batch:
                     await batch.wait(bar.looked)
             if output:
                 await _write_results(batch, file, output)
-        except (asyncio.CancelledError, FolkmootError) as error:
-            tell(
-                f"Submitted {batch.statuses.total():,} of {wording.count(len(file.items), 'row')}, "
-                f"whose runs go on. The same command picks them up again.\n"
-                f"To stop them: folkmoot cancel {selector}"
-            )
-            if isinstance(error, FolkmootError):
-                raise
-            raise click.exceptions.Exit(130) from None
         return batch
 
 

@@ -1,50 +1,36 @@
 """The arguments that describe a task, which `run` and `submit` share."""
 
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import click
 
 from folkmoot.client.handle import Handle
 from folkmoot.client.tasks import hosted_model, make_task, new_run_id, pointing_into
-from folkmoot.errors import InvalidInput
-from folkmoot.task import MAX_TASK_BYTES, PRIORITIES, Task
+from folkmoot.errors import InvalidInput, within
+from folkmoot.task import MAX_TASK_BYTES, Task
 from folkmoot.validation import parse_json
-from folkmoot_services.cli import completing
-from folkmoot_services.cli.options import label_option
+from folkmoot_services.cli.options import (
+    documents_option,
+    label_option,
+    model_option,
+    priority_option,
+    together,
+)
 from folkmoot_services.cli.stack import connected
 
-_PARAMETERS = (
-    click.option("--model", "-m", help="The team's default model: provider/name, local/..., or an alias."),
-    click.option(
-        "--doc",
-        "documents",
-        multiple=True,
-        metavar="PATH",
-        help="A text file, or a folder of them, for the agents to search and read. May be repeated.",
-    ),
-    click.option("--priority", default="medium", metavar="P", help=f"One of {', '.join(PRIORITIES)}."),
+# With a `team` and an `input`, the command gets the fields of an `Order`.
+task_options = together(
+    model_option("The team's default model: provider/name, local/..., or an alias."),
+    documents_option("A text file, or a folder of them, for the agents to search and read. May be repeated."),
+    priority_option("medium"),
     click.option("--budget", metavar="NAME", help="One of the operator's budgets, to spend from."),
     click.option("--id", metavar="ID", help="The run's id. The same task under the same id is the same run."),
     label_option("Keep this with the run. May be repeated."),
     click.option("--json-input", is_flag=True, help="Read INPUT as JSON, not as text."),
 )
-
-
-def task_parameters(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command gets the fields of an `Order`."""
-    return click.argument("team", shell_complete=completing.teams)(
-        click.argument("input")(task_options(command))
-    )
-
-
-def task_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for parameter in reversed(_PARAMETERS):
-        command = parameter(command)
-    return command
 
 
 @dataclass
@@ -64,7 +50,8 @@ class Order:
 
     def task(self) -> Task:
         text = _standard_input() if self.input == "-" else self.input
-        input = parse_json(text.encode(errors="surrogateescape")) if self.json_input else text
+        with within("input"):
+            input = parse_json(text.encode(errors="surrogateescape")) if self.json_input else text
         fields = {"id": self.run_id, "priority": self.priority, "labels": self.labels, "budget": self.budget}
         return make_task(self.team, input, model=self.model, documents=self.documents or None, **fields)
 

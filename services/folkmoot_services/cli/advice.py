@@ -1,0 +1,28 @@
+"""What to do about an error, where the command line knows more than whoever raised it."""
+
+import re
+from pathlib import Path
+
+from folkmoot.config.operator import DEFAULT_FILE
+from folkmoot.config.settings import env
+from folkmoot.errors import FolkmootError
+
+
+def advice_on(error: FolkmootError) -> str | None:
+    if error.message.startswith("there is no run"):
+        return "`folkmoot ls` lists the runs."
+    if named := re.match(r"team(?:\.pattern)?: unknown pattern '(.+?)';", error.message):
+        for file in (named[1] + ending for ending in (".yaml", ".yml", ".json")):
+            if Path(file).is_file():
+                return f"For the team file, write {file} in full."
+    has_operator = env("FOLKMOOT_NATS_URL") or env("FOLKMOOT_CONFIG") or DEFAULT_FILE.exists()
+    if (
+        error.code in ("unknown_pattern", "unknown_tool")
+        and "did you mean" not in error.message
+        and not has_operator
+    ):
+        return (
+            f"Your own teams, tools and patterns are named in {DEFAULT_FILE}, and this folder has none. "
+            "Go to the project's folder, or set FOLKMOOT_CONFIG."
+        )
+    return None
