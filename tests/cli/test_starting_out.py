@@ -75,7 +75,7 @@ def test_bash_completes_commands_options_and_teams(project):
     script = """
         folkmoot=("$@"); eval "$("${folkmoot[@]}" completion bash)"
         for line in "fo" "run --pri" "run tr" "run teams/" "patterns deb" "run --priority h" \
-            "ls --status pa" "serve ju" "compare --score nu"; do
+            "ls --status pa" "serve ju" "compare --score nu" "run teams/trip.y"; do
             COMP_WORDS=(folkmoot $line); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); COMPREPLY=()
             _folkmoot_completion "$(dirname "$1")/folkmoot"; echo "${COMPREPLY[*]}"
         done"""
@@ -90,6 +90,7 @@ def test_bash_completes_commands_options_and_teams(project):
         "parked",
         "judge",
         "numeric",
+        "teams/trip.yaml",
     ]
 
 

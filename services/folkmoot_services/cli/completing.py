@@ -39,8 +39,9 @@ def teams(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[st
     from folkmoot.config.operator import DEFAULT_FILE
     from folkmoot.shipped import FILES
 
-    endings = ("*.yaml", "*.yml", "*.json", "*/*.yaml", "*/*.yml")
-    files = [file for ending in endings for file in glob(escape(typed) + ending)]  # noqa: PTH207 keeps ./
+    endings = ("*", "*/*.yaml", "*/*.yml")
+    paths = [path for ending in endings for path in glob(escape(typed) + ending)]  # noqa: PTH207 keeps ./
+    files = [path for path in paths if path.endswith((".yaml", ".yml", ".json"))]
     found = {name for name in (*FILES, *_operators("teams"), *files) if name.startswith(typed)}
     return sorted({*found, *patterns(ctx, parameter, typed)} - {DEFAULT_FILE.name})
 
