@@ -94,7 +94,9 @@ class Steering:
         ):
             body = parse(form, body).model_dump(mode="json")
         elif all(patterns):  # a pattern that another program hosts checks its own
-            raise InvalidInput(f"a run of {run['pattern']} takes no {name or 'signal without a name'}")
+            taken = ", ".join(sorted({verb for pattern in patterns if pattern for verb in pattern.signals}))
+            problem = f"a run of {run['pattern']} takes no {name or 'signal without a name'}"
+            raise InvalidInput(f"{problem}; it takes {taken or 'no signal at all'}")
         entry = Signal(at=time.time(), name=name, data=body, by=envelope.by)
         verdict = await self._append(envelope.id, f"signal {envelope.key or secrets.token_hex(8)}", entry)
         if verdict == "ended":

@@ -50,7 +50,8 @@ class Endpoint:
         except TimeoutError:
             raise ModelError("unreachable", f"no connection within {CONNECT_TIMEOUT_S} s") from None
         except aiohttp.ClientConnectorError as error:
-            raise ModelError("unreachable", f"cannot connect: {error.os_error}") from None
+            problem = f"cannot connect: {error.os_error}; check the url, and that the server is up"
+            raise ModelError("unreachable", problem) from None
         except aiohttp.ClientResponseError as error:  # from a proxy
             raise ModelError("unreachable", f"no usable HTTP answer: {error.message}") from None
         try:
