@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from folkmoot.engine.branches import Branch, Promise
+from folkmoot.errors import StepError
 from folkmoot.journal.entries import Entry, Finished, Hold, Started, StepKind
 from folkmoot.models.types import ModelInfo
 from folkmoot.tools.info import Allowance
@@ -53,6 +54,14 @@ class Step(Promise[Finished]):
     @property
     def wanted(self) -> bool:
         return not self.done and not self.scope.closed
+
+
+def output_of(done: Finished, doer: str) -> dict[str, Any]:
+    """For a step that is not tried again: its failure is the pattern's to catch."""
+    if done.error:
+        raise StepError(done.error.code, f"{doer}: {done.error.message}")
+    assert done.output is not None
+    return done.output
 
 
 @dataclass(slots=True)

@@ -13,7 +13,7 @@ from folkmoot.factcheck.claims import as_claims, sentences_of, split
 from folkmoot.factcheck.correcting import corrected, merge
 from folkmoot.task import Failure, as_text
 from folkmoot.team import Agent
-from folkmoot.teamwork.members import report
+from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.pattern import Options, Outcome, pattern
 from folkmoot.teamwork.run import Run
 from folkmoot.tools.choosing import GROUPS
@@ -75,7 +75,7 @@ async def fact_check(run: Run, options: FactCheckOptions) -> Outcome:
             findings[index] = await checker.check(agent, claims[index])
         except StepError as error:
             errors.append(error)
-            report(run, error, claim=index + 1)
+            note_failure(run, error, claim=index + 1)
         rows[index] = findings[index].row
         await run.board.write(f"claim {index + 1}", as_text(rows[index]), by=agent)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from folkmoot.errors import StepError
 from folkmoot.team import Agent
 from folkmoot.teamwork import schemas
-from folkmoot.teamwork.members import report
+from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.run import Run
 
 SENTENCES_A_CALL = 10  # a splitter that is shown a whole story drops claims, as one checker does
@@ -92,7 +92,7 @@ async def split(run: Run, splitter: Agent, text: str, sentences: list[Sentence])
         try:
             reply = await run.ask(splitter, *context, "The sentences:", numbered, _SPLIT, schema=schema)
         except StepError as error:
-            report(run, error, agent=splitter.name)
+            note_failure(run, error, agent=splitter.name)
             return as_claims(some)
         made = (Claim(one["claim"], some[int(one["sentence"]) - 1]) for one in reply.data["claims"])
         return sorted(dict.fromkeys(made), key=lambda claim: claim.sentence.start)

@@ -7,7 +7,7 @@ from folkmoot.errors import StepError
 from folkmoot.factcheck.checker import Finding
 from folkmoot.factcheck.claims import Sentence
 from folkmoot.factcheck.evidence import can_replace, figures_of
-from folkmoot.teamwork.members import report
+from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.run import Run
 
 _MARKS = {
@@ -48,7 +48,7 @@ async def merge(run: Run, findings: Iterable[Finding]) -> dict[Sentence, str]:
         try:
             wording = (await run.ask(editor, *prompt)).text.strip()
         except StepError as error:
-            report(run, error, agent=editor.name)
+            note_failure(run, error, agent=editor.name)
             return
         if _merges(wording, sentence.text, corrections):
             merged[sentence] = wording

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from folkmoot.engine.branches import Promise
 from folkmoot.errors import StepError
 from folkmoot.journal.entries import BASIS
+from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.turns.calls import Caller
 from folkmoot.tools.passages import passages_of, query_text
 
@@ -41,9 +42,7 @@ class Embedding:
             # A branch of its own, so that the caller's step ids do not depend on what was embedded before.
             return {BASIS: await self._run.spawn(self._prepare(query, named))}
         except StepError as error:  # an agent is told, and may answer without the search
-            failure = {"agent": NAME, "code": error.code, "message": error.message}
-            if failure not in (failures := self._run.details.setdefault("failures", [])):
-                failures.append(failure)
+            note_failure(self._run, error, once=True, agent=NAME)
             raise
 
     async def _prepare(self, query: str, named: Iterable[tuple[str, str]]) -> str:

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from folkmoot.journal.entries import Accepted, Entry
 from folkmoot.journal.ledger import Ledger
 from folkmoot.models.types import Message
 from folkmoot.task import Failure, Result, Status
+from folkmoot.teamwork.ending import perform, work_so_far
 from folkmoot.teamwork.pattern import Outcome, Pattern
 from folkmoot.teamwork.run import Run
 from folkmoot.validation import check_nesting
@@ -29,7 +31,7 @@ class Execution:
         self.ledger = Ledger(accepted)
         history = [Message(said.role, (said.content,)) for said in accepted.history]
         self._run = Run(self.engine, patterns, accepted.team, accepted.input, history)
-        self._root = self.engine.begin(self._run.perform)
+        self._root = self.engine.begin(partial(perform, self._run))
         self._root.when_done(self.close)
 
     def apply(self, entry: Entry) -> None:
@@ -76,7 +78,7 @@ class Execution:
 
     def _partial_work(self, error: Exception) -> Any:
         if any(team.hooks for team in self.engine.accepted.team.walk()):
-            return self._run.work_so_far  # the journal's last text may be one that a hook blocked
+            return work_so_far(self._run)  # the journal's last text may be one that a hook blocked
         found = (
             self._run.partial,
             error.partial if isinstance(error, StepError) else None,

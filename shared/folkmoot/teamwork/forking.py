@@ -15,8 +15,8 @@ from folkmoot.programs.moves import TOOL as PROGRAM
 from folkmoot.programs.moves import Progress
 from folkmoot.task import PriorityName, RunId, Task, as_text
 from folkmoot.team import Agent, JudgeSettings, Limits, Name, Team
+from folkmoot.teamwork.failures import FAILURE_KEYS
 from folkmoot.teamwork.judge import shape_for
-from folkmoot.teamwork.run import FAILURE_KEYS
 from folkmoot.validation import Form, parse, unknown
 
 

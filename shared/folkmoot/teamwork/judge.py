@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from folkmoot.engine.core import Engine
-from folkmoot.engine.steps import Step
-from folkmoot.errors import StepError
+from folkmoot.engine.steps import Step, output_of
 from folkmoot.team import JudgeSettings
 from folkmoot.teamwork.schemas import shape_of
 from folkmoot.teamwork.turns.calls import Caller
@@ -84,10 +83,7 @@ class Judge:
         """Count the voters' answers, with no model call. One answer written in two ways counts as one."""
         request = {"op": "vote", "answers": dict(answers), "weights": dict(weights or {})}
         done = await self._engine.issue(Step(self._engine.scheduler.current, "judge", NAME, "judge", request))
-        if done.error:
-            raise StepError(done.error.code, f"{NAME}: {done.error.message}")
-        assert done.output
-        return Count.model_validate(done.output["data"])
+        return Count.model_validate(output_of(done, NAME)["data"])
 
     async def _ask(
         self, op: str, cases: Iterable[str | Sequence[str]], accept: Any = None, **fields: Any

@@ -6,6 +6,7 @@ from typing import Any
 from folkmoot.errors import InvalidInput, StepError
 from folkmoot.team import Agent, Team
 from folkmoot.teamwork.chat import Reply
+from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.run import Run
 from folkmoot.teamwork.schemas import Schema
 
@@ -41,11 +42,6 @@ def worker_for(run: Run, lead: Agent) -> Agent:
     return run.cast("worker") or lead.model_copy(update={"instructions": "", "team": None, "function": None})
 
 
-def report(run: Run, error: StepError, **where: Any) -> None:
-    """Record a failure that the run outlives. `retry` looks here for what to do again."""
-    run.details.setdefault("failures", []).append({**where, "code": error.code, "message": error.message})
-
-
 async def ask_all(
     run: Run,
     agents: Mapping[str, Agent],
@@ -57,7 +53,7 @@ async def ask_all(
     replies = {}
     for name, end in zip(agents, ends, strict=True):
         if isinstance(end, StepError):
-            report(run, end, agent=name)
+            note_failure(run, end, agent=name)
         else:
             replies[name] = end
     if not replies and isinstance(ends[0], StepError):

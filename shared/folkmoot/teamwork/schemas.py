@@ -4,9 +4,11 @@ import zlib
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 Schema = dict[str, Any]
+Shape = Schema | type[BaseModel] | None  # what a turn may be asked to meet
 
 
 def record(**fields: Schema) -> Schema:

@@ -3,8 +3,8 @@ from typing import Any
 from pydantic import Field
 
 from folkmoot import Agent, Failure, Guide, Options, Outcome, Run, StepError, pattern
+from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.items import listed, split
-from folkmoot.teamwork.members import report
 
 GUIDE = Guide(
     diagram="""
@@ -57,7 +57,7 @@ async def map_items(run: Run, options: MapOptions) -> Outcome:
         try:
             results[index] = (await run.ask(run.agents[0], items[index])).value
         except StepError as error:
-            report(run, error, index=index)
+            note_failure(run, error, index=index)
 
     await run.gather(map(do, range(len(items))), at_once=options.concurrency)
     failures.sort(key=lambda failure: failure["index"])

@@ -5,8 +5,8 @@ from pydantic import Field
 
 from folkmoot import Agent, Failure, Guide, Options, Outcome, Run, StepError, pattern
 from folkmoot.teamwork.choices.auction import Auction, Bid, collect_bids
+from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.items import listed, split
-from folkmoot.teamwork.members import report
 
 JOIN = "Join these results into one answer."
 AUCTIONEER = "You post work as short tasks that can be done apart from each other, and join their results."
@@ -63,7 +63,7 @@ async def market(run: Run, options: MarketOptions) -> Outcome:
                 run.agent(bid.agent), goal, "Do only this task, concisely:", tasks[bid.task]
             )
         except StepError as error:
-            report(run, error, agent=bid.agent, task=bid.task)
+            note_failure(run, error, agent=bid.agent, task=bid.task)
         else:
             results[bid.task], run.partial = reply.value, results
 

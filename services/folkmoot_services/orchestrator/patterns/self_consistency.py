@@ -4,7 +4,8 @@ from folkmoot import Agent, Guide, InvalidInput, Outcome, Run, StepError, Team, 
 from folkmoot.teamwork.choices.answers import answer_in, match_key
 from folkmoot.teamwork.choices.polls import poll
 from folkmoot.teamwork.choices.stopping import StoppingOptions
-from folkmoot.teamwork.members import check_seats, report, seats
+from folkmoot.teamwork.failures import note_failure
+from folkmoot.teamwork.members import check_seats, seats
 
 GUIDE = Guide(
     diagram="""
@@ -53,7 +54,7 @@ async def self_consistency(run: Run, options: SamplingOptions) -> Outcome:
     except StepError as error:
         if votes.count.tied:
             raise
-        report(run, error, agent="Judge")
+        note_failure(run, error, agent="Judge")
         return Outcome(run.partial, "counted")
     run.details["verdict"] = {"winner": ruling.winner, "reason": ruling.reason}
     is_free = options.overrule or votes.count.tied

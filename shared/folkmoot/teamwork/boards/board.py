@@ -7,8 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from folkmoot.engine.branches import Promise
 from folkmoot.engine.core import Engine
-from folkmoot.engine.steps import Step
-from folkmoot.errors import StepError
+from folkmoot.engine.steps import Step, output_of
 from folkmoot.team import Agent
 from folkmoot.work.changes import Mail, Post, Todo
 from folkmoot.work.records import Record
@@ -146,7 +145,4 @@ class Board:
         name = by.name if by else PATTERN
         request = {"op": op, **self._address, "agent": name, **fields}
         done = await self._engine.issue(Step(self._engine.scheduler.current, "board", name, "board", request))
-        if done.error:
-            raise StepError(done.error.code, f"{name}: {done.error.message}")
-        assert done.output is not None
-        return done.output
+        return output_of(done, name)

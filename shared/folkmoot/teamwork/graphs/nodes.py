@@ -5,9 +5,9 @@ from typing import Any
 
 from folkmoot.errors import StepError
 from folkmoot.task import Failure, as_text
+from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.graphs.flow import GraphFlow, State
 from folkmoot.teamwork.graphs.spec import END, Node
-from folkmoot.teamwork.members import report
 from folkmoot.teamwork.pattern import Outcome
 from folkmoot.teamwork.prompts import under
 from folkmoot.teamwork.run import Run
@@ -78,7 +78,7 @@ class Nodes:
                 )
                 self.errors.pop(name, None)
             except StepError as error:
-                report(self._run, error, node=name)
+                note_failure(self._run, error, node=name)
                 self.values.pop(name, None)
                 self.errors[name], state = error, "failed"
             self._run.details["errors"] = {failed: error.message for failed, error in self.errors.items()}
@@ -96,7 +96,7 @@ class Nodes:
         failures = [end for end in ends if isinstance(end, StepError)]
         for index, end in enumerate(ends):
             if isinstance(end, StepError):
-                report(self._run, end, node=name, index=index)
+                note_failure(self._run, end, node=name, index=index)
         if failures:
             self._run.details.setdefault("items", {})[name] = values
         if len(failures) > node.max_failures:

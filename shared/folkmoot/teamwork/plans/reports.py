@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 from folkmoot.errors import InvalidInput, StepError
 from folkmoot.task import Failure
 from folkmoot.team import Agent
-from folkmoot.teamwork import members, schemas
+from folkmoot.teamwork import schemas
+from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.pattern import Outcome
 from folkmoot.teamwork.prompts import on_one_line, under
 from folkmoot.teamwork.run import Run
@@ -76,7 +77,7 @@ async def report(run: Run, agent: Agent, *prompt: Any, **extras: schemas.Schema)
         )
         return _volunteered((await run.ask(agent, *prompt, FORMAT, schema=schema)).data, extras)
     except StepError as error:
-        members.report(run, error, agent=agent.name)
+        note_failure(run, error, agent=agent.name)
         return Report.of_error(error)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from folkmoot.errors import StepError
 from folkmoot.team import Agent
 from folkmoot.teamwork import members, schemas
+from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.plans.reports import PARTLY, Report, report
 from folkmoot.teamwork.prompts import under
 from folkmoot.teamwork.run import Run
@@ -72,7 +73,7 @@ class Tree:
             else:
                 done = await report(run, agent, *brief, *to_roll_up(reports))
         except StepError as error:
-            members.report(run, error, agent=name)
+            note_failure(run, error, agent=name)
             done = Report.of_error(error)
         node.update(done.model_dump())
         if done.usable:

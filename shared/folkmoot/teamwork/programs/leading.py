@@ -15,7 +15,8 @@ from folkmoot.programs.moves import TOOL, Limits, Start
 from folkmoot.programs.printout import shortened
 from folkmoot.task import as_text
 from folkmoot.teamwork.chat import Reply
-from folkmoot.teamwork.members import report, worker_for
+from folkmoot.teamwork.failures import note_failure
+from folkmoot.teamwork.members import worker_for
 from folkmoot.teamwork.pattern import Options, Outcome
 from folkmoot.teamwork.programs.programming import Ran, Sandbox
 from folkmoot.teamwork.prompts import roster
@@ -113,7 +114,7 @@ class Leads:
             self._run.details["agents"][agent.name] += 1
             return (await self._run.ask(agent, call["prompt"], schema=call["schema"], whole=True)).value
         except StepError as error:
-            report(self._run, error, agent=call.get("name", self._lead.name))
+            note_failure(self._run, error, agent=call.get("name", self._lead.name))
             raise
 
 

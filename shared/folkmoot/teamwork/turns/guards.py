@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from folkmoot.errors import StepError
 from folkmoot.journal.entries import Question
 from folkmoot.task import as_text
-from folkmoot.team import Approval, Hook, Team
+from folkmoot.team import Approval, Hook
 from folkmoot.teamwork import schemas
 from folkmoot.teamwork.judge import Verdict
 from folkmoot.teamwork.people import Answer
@@ -27,11 +27,11 @@ _GUARD = (
 class Guards:
     """Those of a team, and of every team around it."""
 
-    def __init__(self, run: "Run", team: Team, outer: "Guards | None") -> None:
+    def __init__(self, run: "Run", outer: "Guards | None") -> None:
         self._run = run
         # A guardian works in the team that named it, whose agents and judge it may use.
-        self._hooks: list[tuple[Hook, Run]] = [(hook, run) for hook in team.hooks]
-        self._approvals = dict(team.approvals)
+        self._hooks: list[tuple[Hook, Run]] = [(hook, run) for hook in run.team.hooks]
+        self._approvals = dict(run.team.approvals)
         if outer:
             self._hooks[:0] = [(hook, home) for hook, home in outer._hooks if hook.when != "result"]
             for name, rule in outer._approvals.items():

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from folkmoot import codec
-from folkmoot.engine.core import Engine
-from folkmoot.engine.steps import Step
+from folkmoot.engine.steps import Step, output_of
 from folkmoot.errors import StepError
 from folkmoot.task import as_text
+from folkmoot.teamwork.backstage import Backstage
 from folkmoot.teamwork.chat import Reply
-from folkmoot.teamwork.embedding import Embedding
 from folkmoot.teamwork.schemas import Schema
-from folkmoot.teamwork.turns.guards import Guards, Transcript
+from folkmoot.teamwork.turns.guards import Transcript
 from folkmoot.tools.info import BUILT_IN, ToolInfo
 
 
@@ -34,24 +33,22 @@ class Action:
 
 @dataclass(frozen=True)
 class Use:
-    engine: Engine
-    guards: Guards
+    backstage: Backstage
     tool: ToolInfo
     action: Action | None  # None for a tool that a worker runs
     by: str
     transcript: Transcript | None  # None for a guardian's own calls, which no hook checks
-    embedding: Embedding
 
     async def __call__(self, arguments: dict[str, Any], attached: Any = None) -> Reply:
         self._check_arguments(arguments)
         await self._pass_hooks(arguments)
         final, kept = await self._approved(arguments)
-        step, keeper = None if self.action else self._step(final, attached), self.engine.keeper
+        step, keeper = None if self.action else self._step(final, attached), self.backstage.engine.keeper
         # An approval from an earlier run covers only a result from that run, never a new call.
         while kept and step and not (keeper and keeper.heirloom_for(step)):
             final, kept = await self._approved(arguments)
             step = self._step(final, attached)
-        with self.engine.scheduler.current.aside():  # so that the steps of an action keep their ids
+        with self.backstage.engine.scheduler.current.aside():  # so that the steps of an action keep their ids
             while kept and self.action:
                 final, kept = await self._approved(arguments)
         note = f"(A person changed the arguments to {as_text(final)}.)\n" if final != arguments else ""
@@ -60,7 +57,7 @@ class Use:
             value = await self.action.perform(final)
             return Reply(self.tool.name, note + as_text(value), value)
         if (self.tool.source, self.tool.name) == (BUILT_IN, "search") and isinstance(final.get("query"), str):
-            step.request |= await self.embedding.for_documents(final["query"])
+            step.request |= await self.backstage.embedding.for_documents(final["query"])
         return await self._issue(step, note)
 
     async def unchecked(self, arguments: dict[str, Any], attached: Any) -> Reply:
@@ -68,15 +65,12 @@ class Use:
         return await self._issue(self._step(arguments, attached), "")
 
     async def _issue(self, step: Step, note: str) -> Reply:
-        done = await self.engine.issue(step)
-        if done.error:
-            raise StepError(done.error.code, f"{self.tool.name}: {done.error.message}")
-        assert done.output
-        return Reply(self.tool.name, note + done.output["text"], done.output.get("data"))
+        output = output_of(await self.backstage.engine.issue(step), self.tool.name)
+        return Reply(self.tool.name, note + output["text"], output.get("data"))
 
     async def _approved(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], bool]:
         """The arguments to call it with, and whether it was an earlier run that had them approved."""
-        answer = await self.guards.approval(self.tool, arguments, self.by)
+        answer = await self.backstage.guards.approval(self.tool, arguments, self.by)
         if answer is None:
             return arguments, False
         if answer.answer is not True:
@@ -101,19 +95,17 @@ class Use:
             arguments.update(checked)
 
     async def _pass_hooks(self, arguments: dict[str, Any]) -> None:
-        if self.transcript and self.guards.watches("tool_call"):
+        guards = self.backstage.guards
+        if self.transcript and guards.watches("tool_call"):
             action = f"{self.by} calls the tool {self.tool.name} with {as_text(arguments)}"
-            if reason := await self.guards.objection("tool_call", action, self.transcript, self.tool.name):
+            if reason := await guards.objection("tool_call", action, self.transcript, self.tool.name):
                 raise StepError("blocked", f"the call of {self.tool.name} was blocked: {reason}")
 
     def _step(self, arguments: dict[str, Any], attached: Any) -> Step:
         request: dict[str, Any] = {"tool": self.tool.name, "arguments": arguments}
         if attached is not None:
             request["attached"] = attached
-        step = Step(
-            self.engine.scheduler.current, "tool", self.by, self.tool.queue, request, safe=self.tool.safe
-        )
-        request["key"] = hashlib.sha256(
-            codec.pack([self.engine.accepted.seed, step.id, request])
-        ).hexdigest()[:32]
+        engine = self.backstage.engine
+        step = Step(engine.scheduler.current, "tool", self.by, self.tool.queue, request, safe=self.tool.safe)
+        request["key"] = hashlib.sha256(codec.pack([engine.accepted.seed, step.id, request])).hexdigest()[:32]
         return step

@@ -1,23 +1,21 @@
 """One turn of an agent: its prompt, its tool loop, and the hooks after it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from folkmoot.engine.core import Engine
 from folkmoot.errors import InvalidInput, StepError
 from folkmoot.models.types import Message
 from folkmoot.task import as_text
 from folkmoot.team import Agent
 from folkmoot.teamwork.chat import Reply
 from folkmoot.teamwork.prompts import paragraphs, user_message, written_out
-from folkmoot.teamwork.schemas import Schema, shape_of
+from folkmoot.teamwork.schemas import Shape, shape_of
 from folkmoot.teamwork.turns.actions import actions_of, delegation
 from folkmoot.teamwork.turns.calls import Caller
-from folkmoot.teamwork.turns.guards import Guards
 from folkmoot.teamwork.turns.memory import remembered
 from folkmoot.teamwork.turns.tool_use import Action, Use
 from folkmoot.tools.choosing import provider_name
@@ -33,15 +31,17 @@ _REPEATING = "\n(You have made this call before, with this result. Do something 
 _CUT_OFF = "Not run: your reply reached its output limit in the middle of a call. Make shorter calls."
 _NO_SEARCH = "Web search is not available. Answer from what you know, and say that you could not search."
 
+_Call = Callable[[], Awaitable[dict[str, Any]]]
+
 
 class Turn:
     def __init__(
-        self, run: "Run", engine: Engine, caller: Caller, guards: Guards, agent: Agent, guarded: bool
+        self, run: "Run", agent: Agent, *, guarded: bool = True, caller: Caller | None = None
     ) -> None:
         self._run = run
-        self._engine = engine
-        self._caller = caller
-        self._guards = guards
+        self._engine = run.backstage.engine
+        self._caller = caller or run.backstage.caller
+        self._guards = run.backstage.guards
         self._agent = agent
         self._guarded = guarded
         self._messages: list[Message] = []
@@ -51,9 +51,26 @@ class Turn:
         self,
         briefing: list[str],
         messages: list[Message],
-        schema: Schema | type[BaseModel] | None,
-        actions: Sequence[Action],
+        schema: Shape = None,
+        actions: Sequence[Action] = (),
     ) -> Reply:
+        with self._engine.scheduler.current.section("turn", self._agent.name):
+            call, uses = await self._prepare(briefing, messages, schema, actions)
+            reply = await self._with_tools(call, uses)
+            if self._guarded and self._guards.watches("turn") and (reason := await self._objection(reply)):
+                self._messages += [
+                    Message("assistant", (reply.text,), reply.extra),
+                    user_message(f"That reply was blocked: {reason}", "Write one that keeps to the policy."),
+                ]
+                reply = await self._with_tools(call, uses)
+                if reason := await self._objection(reply):
+                    raise StepError("blocked", f"a reply of {reply.agent} was blocked twice: {reason}")
+            return reply
+
+    async def _prepare(
+        self, briefing: list[str], messages: list[Message], schema: Shape, actions: Sequence[Action]
+    ) -> tuple[_Call, dict[str, Use]]:
+        """Sets out the prompt. Gives what sends it, and the tools by the names that the model knows."""
         agent, request = self._agent, self._request()
         uses = self._uses(actions) if (agent.tools or actions) and not agent.function else {}
         if uses:
@@ -72,18 +89,7 @@ class Turn:
             accept, schema = partial(_validated, schema), schema.model_json_schema()
         if schema is not None:
             request["json_schema"] = schema
-        call = partial(self._call, request, 0 if schema is None else shape_of(schema), accept)
-
-        reply = await self._with_tools(call, uses)
-        if self._guarded and self._guards.watches("turn") and (reason := await self._objection(reply)):
-            self._messages += [
-                Message("assistant", (reply.text,), reply.extra),
-                user_message(f"That reply was blocked: {reason}", "Write one that keeps to the policy."),
-            ]
-            reply = await self._with_tools(call, uses)
-            if reason := await self._objection(reply):
-                raise StepError("blocked", f"a reply of {agent.name} was blocked twice: {reason}")
-        return reply
+        return partial(self._call, request, 0 if schema is None else shape_of(schema), accept), uses
 
     def _request(self) -> dict[str, Any]:
         agent = self._agent
@@ -101,9 +107,8 @@ class Turn:
             request["web_search"] = True
             return []
         notes = self._run.details.setdefault("notes", [])
-        if (
-            note := f"{request['model']} has no hosted web search, so {self._agent.name} went without"
-        ) not in notes:
+        note = f"{request['model']} has no hosted web search, so {self._agent.name} went without"
+        if note not in notes:
             notes.append(note)
         return [_NO_SEARCH]
 
@@ -127,9 +132,7 @@ class Turn:
                     update={"description": action.description, "parameters": action.parameters}
                 )
             transcript = self._transcript if self._guarded else None
-            uses[provider_name(name)] = Use(
-                self._engine, self._guards, tool, action, agent.name, transcript, run._embedding
-            )
+            uses[provider_name(name)] = Use(run.backstage, tool, action, agent.name, transcript)
         return uses
 
     def _transcript(self) -> list[str]:
@@ -147,7 +150,7 @@ class Turn:
             said = await self._caller.call(kind, name, request | {"answering": answering}, shape, accept)
         return said
 
-    async def _with_tools(self, call: Any, uses: dict[str, Use]) -> Reply:
+    async def _with_tools(self, call: _Call, uses: dict[str, Use]) -> Reply:
         name, repeats = self._agent.name, Counter[tuple[str, str, str]]()
         for round in range(self._agent.max_tool_rounds + 1):
             said = await call()
