@@ -186,6 +186,11 @@ class Team(Form):
         return agents
 
     @property
+    def members(self) -> list[Agent]:
+        """Its agents with no role, which are a run's `agents`."""
+        return [agent for agent in self.agents if agent.role is None]
+
+    @property
     def everyone(self) -> list[Agent]:
         """Its agents and its guardians."""
         return [*self.agents, *(hook.guardian for hook in self.hooks if hook.guardian)]

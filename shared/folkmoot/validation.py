@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -80,6 +81,14 @@ def parse_json(data: bytes | str) -> Any:
         raise InvalidInput(f"not valid JSON: {error}", code="bad_json") from None
     check_nesting(value)
     return value
+
+
+def as_data(input: Any) -> Any:
+    """A JSON list or object, also when it came as text, as it does from a command line. Else the input."""
+    if isinstance(input, str) and input.lstrip().startswith(("{", "[")):
+        with suppress(InvalidInput):
+            return parse_json(input)
+    return input
 
 
 def parse_object(data: bytes) -> dict[str, Any]:

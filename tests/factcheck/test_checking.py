@@ -6,7 +6,7 @@ import pytest
 
 from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
-from folkmoot.factcheck.checking import FactCheckOptions
+from folkmoot.factcheck.pattern import FactCheckOptions
 from folkmoot.factcheck.story import make_up
 from folkmoot.models.types import ModelError
 from folkmoot.testing import ScriptedModel, rehearse

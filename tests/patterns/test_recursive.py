@@ -8,7 +8,7 @@ from folkmoot.models.types import ModelError
 from folkmoot.programs import sandbox
 from folkmoot.programs.states import States
 from folkmoot.teamwork.execution import Execution
-from folkmoot.teamwork.programs.leading import code_in
+from folkmoot.teamwork.programs.leads import code_in
 from folkmoot.testing import Calls, ScriptedModel, rehearse
 from tests.patterns.built_in import BUILT_IN
 from tests.patterns.scripts import BROKEN, prompts, team

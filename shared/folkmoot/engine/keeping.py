@@ -13,7 +13,7 @@ from folkmoot.engine.budget import Scope, Shortfall
 from folkmoot.engine.orders import WINDOW, propose_stop
 from folkmoot.engine.steps import Plan, Step
 from folkmoot.journal.entries import Heirloom, Inheritance, Kept
-from folkmoot.journal.kept import digest_of
+from folkmoot.journal.past import digest_of
 
 
 class Keeper:

@@ -180,7 +180,7 @@ def _never_heard(accepted: Accepted, journal: Sequence[Entry], result: Result) -
         if agent not in heard and steps and (error := steps[-1].error):
             message = f"{agent} was never heard: every call failed, the last with {error.code}"
             yield Problem(kind="never_heard", message=message, agent=agent, steps=[s.step for s in steps])
-    members = [agent.name for agent in accepted.team.agents if agent.role is None]
+    members = [agent.name for agent in accepted.team.members]
     all_take_part = accepted.team.pattern in _ALL_TAKE_PART and not accepted.team.options.get("stop_early")
     if result.status != "failed" and all_take_part:
         for agent in members:

@@ -1,1 +1,1 @@
-"""What patterns are written with. All of it runs inside the engine, and so does no I/O."""
+"""What patterns are written with, and what runs and forks them. None of it does I/O."""

@@ -27,9 +27,7 @@ class Reply:
     truncated: bool = False  # the model reached its output cap
     extra: dict[str, Any] | None = None  # the provider's own fields, which go back to it with this turn
     record: dict[str, Any] | None = None  # in a `structured` context, what is passed on in place of the text
-    last_calls: tuple[
-        tuple[str, str], ...
-    ] = ()  # if an action ended the turn: that round's tools and results
+    last_calls: tuple[tuple[str, str], ...] = ()  # tools and results, of a round in which an action ended it
 
     @property
     def value(self) -> Any:

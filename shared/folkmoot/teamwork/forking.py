@@ -9,7 +9,7 @@ from pydantic import Field
 from folkmoot.contract.requests import About
 from folkmoot.errors import FolkmootError, InvalidInput
 from folkmoot.journal.entries import Accepted, Ended, Entry, Heirloom, Inheritance
-from folkmoot.journal.kept import Past, PastStep
+from folkmoot.journal.past import Past, PastStep
 from folkmoot.models.key_tickets import Ticket
 from folkmoot.programs.moves import TOOL as PROGRAM
 from folkmoot.programs.moves import Progress

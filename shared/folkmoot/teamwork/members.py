@@ -13,11 +13,6 @@ from folkmoot.teamwork.schemas import Schema
 USUAL_SEATS = 4
 
 
-def members(team: Team) -> list[Agent]:
-    """What `run.agents` will be, for the checks that come before a run."""
-    return [agent for agent in team.agents if agent.role is None]
-
-
 def seats(agents: Sequence[Agent], count: int | None) -> dict[str, Agent]:
     """`count` places, each under a name of its own, which the agents fill in turn."""
     count = count or (USUAL_SEATS if len(agents) == 1 else len(agents))
@@ -28,7 +23,7 @@ def seats(agents: Sequence[Agent], count: int | None) -> dict[str, Agent]:
 
 
 def check_seats(team: Team, option: str, count: int | None) -> None:
-    if count and count < (agents := len(members(team))):
+    if count and count < (agents := len(team.members)):
         raise InvalidInput(f"{count} would leave out some of the {agents} agents", ("options", option))
 
 

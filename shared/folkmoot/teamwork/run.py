@@ -59,7 +59,7 @@ class Run(Flow):
         self.input = input
         self.task = as_text(input)
         self.documents: Sequence[Document] = engine.accepted.documents
-        self.agents = [agent for agent in team.agents if agent.role is None]
+        self.agents = team.members
         # Both are in the result however the run ends, so fill them in as the work goes.
         self.details: dict[str, Any] = {}
         self.partial: Any = None

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from folkmoot.errors import FolkmootError, InvalidInput
+from folkmoot.errors import FolkmootError, InvalidInput, within
 from folkmoot.validation import Form, parse, unknown
 from folkmoot.work.board_size import Load
 from folkmoot.work.changes import Change, Mail, Post, Remainder, Subscription, Todo
@@ -187,10 +187,8 @@ class BoardState:
     def _send(self, call: BoardCall) -> Decision:
         if call.type not in MAIL_TYPES:
             raise InvalidInput(unknown("message type", call.type, MAIL_TYPES))
-        try:
+        with within("data"):
             data = parse(MAIL_TYPES[call.type], call.data).model_dump()
-        except InvalidInput as error:
-            raise error.under("data") from None
         mail = Mail(sender=call.agent, to=call.to, type=call.type, text=call.text, data=data)
         return mail.model_dump(include={"to", "type", "text"}), mail
 

@@ -5,7 +5,6 @@ from pydantic import Field
 from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, StepError, Team, pattern
 from folkmoot.teamwork.boards.controller import pick
 from folkmoot.teamwork.boards.sections import SOLUTION, TASK, check_sections, contribute, sections_of, woken
-from folkmoot.teamwork.members import members
 from folkmoot.validation import unknown
 from folkmoot.work.changes import Post
 
@@ -46,9 +45,9 @@ class BoardOptions(Options):
 
     def check(self, team: Team) -> None:
         check_sections(team)
-        if self.output not in (None, *(sections := sections_of(*members(team)))):
+        if self.output not in (None, *(sections := sections_of(*team.members))):
             raise InvalidInput(unknown("section", self.output, sections), ("options", "output"))
-        if self.mode == "reactive" and not woken(members(team), START):
+        if self.mode == "reactive" and not woken(team.members, START):
             raise InvalidInput(f"nobody would start: have an agent watch `{TASK}`", ("agents",))
 
 

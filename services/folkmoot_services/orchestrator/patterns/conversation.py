@@ -5,9 +5,8 @@ from folkmoot.errors import within
 from folkmoot.task import as_text
 from folkmoot.teamwork.agendas.agenda import SIGNALS, Agenda, TaskSpec, check_tasks
 from folkmoot.teamwork.agendas.allocation import Allocator
-from folkmoot.teamwork.agendas.chairing import Chair
+from folkmoot.teamwork.agendas.chair import Chair
 from folkmoot.teamwork.agendas.goals import goal_and_tasks, plan_tasks
-from folkmoot.teamwork.members import members
 
 SUMMARISE = "Write the final answer to the goal from these results."
 
@@ -43,7 +42,7 @@ class ConversationOptions(Options):
 
     def check(self, team: Team) -> None:
         with within("options", "tasks"):
-            check_tasks(self.tasks, Allocator(members(team), {}))
+            check_tasks(self.tasks, Allocator(team.members, {}))
 
 
 @pattern(

@@ -4,7 +4,6 @@ from pydantic import Field
 
 from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, Team, pattern
 from folkmoot.teamwork.choices.answers import ANSWER_FORMAT, answer_in, match_key
-from folkmoot.teamwork.members import members
 
 OPEN = "Open the debate: state your position and your best reasons, in one paragraph."
 REPLY = "Answer the other side's strongest point, then add one new reason. One paragraph."
@@ -46,7 +45,7 @@ class DebateOptions(Options):
     rounds: int = Field(3, gt=0, description="How often each agent speaks, at most.")
 
     def check(self, team: Team) -> None:
-        if self.mode == "adversarial" and len(members(team)) != 2:
+        if self.mode == "adversarial" and len(team.members) != 2:
             raise InvalidInput("a debate has two sides; for more, set `mode: consensus`", ("agents",))
 
 

@@ -6,8 +6,8 @@ from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, Team, pa
 from folkmoot.engine.branches import Promise
 from folkmoot.errors import within
 from folkmoot.teamwork.graphs.default import write_and_review
-from folkmoot.teamwork.graphs.flow import GraphFlow
 from folkmoot.teamwork.graphs.nodes import Nodes
+from folkmoot.teamwork.graphs.routing import Routing
 from folkmoot.teamwork.graphs.spec import MAX_NODES, Edge, Expression, Node, NodeName, check_parts
 from folkmoot.teamwork.lanes import Lanes
 from folkmoot.validation import parse
@@ -42,7 +42,7 @@ class GraphOptions(Options):
             if not self.nodes and len(team.agents) > MAX_NODES:
                 raise InvalidInput(f"must be given for more than {MAX_NODES} agents", ("nodes",))
             check_parts(self.nodes, self.edges, self.output, team.agents)
-            GraphFlow(self.nodes, self.edges)
+            Routing(self.nodes, self.edges)
 
 
 @pattern(
@@ -60,12 +60,12 @@ class GraphOptions(Options):
 async def graph(run: Run, options: GraphOptions) -> Outcome:
     """Agents, teams, tools and people are nodes. Edges with conditions branch, join and loop."""
     options = options if options.nodes else parse(GraphOptions, write_and_review(run))
-    flow = GraphFlow(options.nodes, options.edges)
-    nodes = Nodes(run, options.nodes, flow)
+    routing = Routing(options.nodes, options.edges)
+    nodes = Nodes(run, options.nodes, routing)
     lanes = Lanes(run)
     lanes.open(options.nodes)
     running: list[Promise[None]] = []
-    while running := running + [lanes.start(name, partial(nodes.visit, name)) for name in flow.advance()]:
+    while running := running + [lanes.start(name, partial(nodes.visit, name)) for name in routing.advance()]:
         running.remove(ended := await run.first(running))
         ended.result()
     return nodes.outcome(options.output)

@@ -2,7 +2,6 @@ from pydantic import Field
 
 from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, StepError, Team, pattern
 from folkmoot.teamwork.choices.handing_off import TOOL, as_heard, take_turn
-from folkmoot.teamwork.members import members
 from folkmoot.validation import unknown
 
 GUIDE = Guide(
@@ -26,7 +25,7 @@ class HandoffOptions(Options):
     max_bounces: int = Field(4, gt=1, description="The most handoffs in a row between the same two agents.")
 
     def check(self, team: Team) -> None:
-        names = [agent.name for agent in members(team)]
+        names = [agent.name for agent in team.members]
         if self.start not in (None, *names):
             raise InvalidInput(unknown("agent", self.start, names), ("options", "start"))
         for index, agent in enumerate(team.agents):

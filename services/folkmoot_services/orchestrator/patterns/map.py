@@ -4,7 +4,7 @@ from pydantic import Field
 
 from folkmoot import Agent, Failure, Guide, Options, Outcome, Run, StepError, pattern
 from folkmoot.teamwork.failures import note_failure
-from folkmoot.teamwork.items import listed, split
+from folkmoot.teamwork.plans.items import listed, split
 
 GUIDE = Guide(
     diagram="""

@@ -6,7 +6,7 @@ from pydantic import Field
 from folkmoot import Agent, Failure, Guide, Options, Outcome, Run, StepError, pattern
 from folkmoot.teamwork.choices.auction import Auction, Bid, collect_bids
 from folkmoot.teamwork.failures import note_failure
-from folkmoot.teamwork.items import listed, split
+from folkmoot.teamwork.plans.items import listed, split
 
 JOIN = "Join these results into one answer."
 AUCTIONEER = "You post work as short tasks that can be done apart from each other, and join their results."

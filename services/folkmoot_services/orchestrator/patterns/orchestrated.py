@@ -4,11 +4,10 @@ from pydantic import Field
 
 from folkmoot import Agent, Guide, InvalidInput, Options, Outcome, Run, Team, pattern
 from folkmoot.errors import within
-from folkmoot.teamwork.members import members
-from folkmoot.teamwork.plans.coordinating import Coordinator
-from folkmoot.teamwork.plans.dependencies import check_dependencies
+from folkmoot.teamwork.dependencies import check_dependencies
+from folkmoot.teamwork.plans.coordinator import Coordinator
 from folkmoot.teamwork.plans.reports import give_up, naming_gaps
-from folkmoot.teamwork.plans.subtasks import Schedule, Subtask
+from folkmoot.teamwork.plans.schedule import Schedule, Subtask
 from folkmoot.validation import unknown
 
 PLAN = "Split the task into parts that do not overlap and together cover it. Give each to a specialist:"
@@ -52,7 +51,7 @@ class OrchestratedOptions(Options):
     def check(self, team: Team) -> None:
         if len(self.subtasks) > self.max_attempts:
             raise InvalidInput(f"is too low for {len(self.subtasks)} subtasks", ("options", "max_attempts"))
-        names = [agent.name for agent in members(team)]
+        names = [agent.name for agent in team.members]
         with within("options", "subtasks"):
             check_dependencies(self.subtasks)
             for index, subtask in enumerate(self.subtasks):

@@ -1,7 +1,7 @@
 from folkmoot import Agent, Guide, Outcome, Run, pattern
 from folkmoot.programs.moves import Start
 from folkmoot.programs.printout import shortened
-from folkmoot.teamwork.programs.leading import LeadOptions, Leads, described, listed
+from folkmoot.teamwork.programs.leads import LeadOptions, Leads, described, listed
 
 GUIDE = Guide(
     diagram="""

@@ -6,7 +6,6 @@ from folkmoot import Agent, Failure, Guide, InvalidInput, Outcome, Run, Team, pa
 from folkmoot.teamwork.choices.answers import ANSWER_FORMAT
 from folkmoot.teamwork.choices.polls import poll
 from folkmoot.teamwork.choices.stopping import StoppingOptions
-from folkmoot.teamwork.members import members
 from folkmoot.teamwork.prompts import under
 
 DECIDE = f"The decision is yours. Weigh their reasons, not their number, and say why. {ANSWER_FORMAT}"
@@ -31,7 +30,7 @@ class VoteOptions(StoppingOptions):
     quorum: int = Field(1, gt=0, description="The run fails with fewer votes than this.")
 
     def check(self, team: Team) -> None:
-        if self.quorum > (voters := len(members(team))):
+        if self.quorum > (voters := len(team.members)):
             raise InvalidInput(f"there are only {voters} voters", ("options", "quorum"))
         if (method := self.method_for(team)) == "authority" and self.stop_early != "never":
             raise InvalidInput("an authority hears every voter", ("options", "stop_early"))
@@ -40,7 +39,7 @@ class VoteOptions(StoppingOptions):
 
     def method_for(self, team: Team) -> str:
         cast = any(agent.role == "authority" for agent in team.agents)
-        uneven = len({agent.weight for agent in members(team)}) > 1
+        uneven = len({agent.weight for agent in team.members}) > 1
         return self.method or ("authority" if cast else "weighted" if uneven else "majority")
 
 

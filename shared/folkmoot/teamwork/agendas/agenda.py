@@ -9,11 +9,11 @@ from typing import Any, Literal, Self
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from folkmoot.engine.branches import Promise
-from folkmoot.errors import InvalidInput
+from folkmoot.errors import InvalidInput, within
 from folkmoot.task import PRIORITIES, PriorityName
 from folkmoot.team import Name, Names
 from folkmoot.teamwork.agendas.allocation import Allocator
-from folkmoot.teamwork.plans.dependencies import check_dependencies, reachable, reverse
+from folkmoot.teamwork.dependencies import check_dependencies, reachable, reverse
 from folkmoot.validation import Form, unknown
 
 MAX_TASKS = 500
@@ -98,10 +98,8 @@ def check_tasks(tasks: Sequence[TaskSpec], allocator: Allocator, known: Sequence
         raise InvalidInput(f"a conversation has at most {MAX_TASKS} tasks")
     check_dependencies(tasks, known)
     for index, task in enumerate(tasks):
-        try:
+        with within(index):
             allocator.check([] if task.person else task.needs, task.agent)
-        except InvalidInput as error:
-            raise error.under(index) from None
 
 
 class Agenda:

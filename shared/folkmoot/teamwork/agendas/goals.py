@@ -1,16 +1,15 @@
 """Finds the tasks of a goal: in the input, or by asking a planner."""
 
-from contextlib import suppress
 from typing import Any
 
-from folkmoot.errors import InvalidInput, within
+from folkmoot.errors import within
 from folkmoot.task import PRIORITIES, as_text
 from folkmoot.teamwork import schemas
 from folkmoot.teamwork.agendas.agenda import TaskSpec
 from folkmoot.teamwork.agendas.allocation import Allocator
 from folkmoot.teamwork.plans.planning import make_plan
 from folkmoot.teamwork.run import Run
-from folkmoot.validation import Form, parse, parse_json
+from folkmoot.validation import Form, as_data, parse
 
 PLAN = "Split the goal into tasks. Give each a `priority`, and the one capability that it `needs`, of these:"
 
@@ -30,11 +29,7 @@ async def plan_tasks(run: Run, goal: str, allocator: Allocator, most: int) -> li
 
 
 def goal_and_tasks(input: Any) -> tuple[str, list[TaskSpec]]:
-    """JSON with a goal and tasks counts also when it came as text, as it does from a command line."""
-    given = input
-    if isinstance(input, str) and input.lstrip().startswith("{"):
-        with suppress(InvalidInput):
-            given = parse_json(input)
+    given = as_data(input)
     if not (isinstance(given, dict) and {"goal", "tasks"} <= given.keys()):
         return as_text(input), []
     with within("input"):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from folkmoot.errors import InvalidInput, StepError
 from folkmoot.team import Agent, Team
 from folkmoot.teamwork import schemas
-from folkmoot.teamwork.members import ask_for_fields, members
+from folkmoot.teamwork.members import ask_for_fields
 from folkmoot.teamwork.run import Run
 from folkmoot.validation import unknown
 from folkmoot.work.changes import Post
@@ -24,7 +24,7 @@ def sections_of(*agents: Agent) -> list[str]:
 
 
 def check_sections(team: Team) -> None:
-    known = [*sections_of(*members(team)), TASK]
+    known = [*sections_of(*team.members), TASK]
     for index, agent in enumerate(team.agents):
         if agent.role is None and agent.writes == []:
             raise InvalidInput("name a section, or leave this out", ("agents", index, "writes"))

@@ -6,7 +6,7 @@ from typing import Any
 from folkmoot.errors import StepError
 from folkmoot.task import Failure, as_text
 from folkmoot.teamwork.failures import note_failure
-from folkmoot.teamwork.graphs.flow import GraphFlow, State
+from folkmoot.teamwork.graphs.routing import Routing, State
 from folkmoot.teamwork.graphs.spec import END, Node
 from folkmoot.teamwork.pattern import Outcome
 from folkmoot.teamwork.prompts import under
@@ -16,19 +16,19 @@ MAX_ITEMS = 10_000
 
 
 class Nodes:
-    def __init__(self, run: Run, nodes: Mapping[str, Node], flow: GraphFlow) -> None:
+    def __init__(self, run: Run, nodes: Mapping[str, Node], routing: Routing) -> None:
         self._run = run
         self._nodes = nodes
-        self._flow = flow
+        self._routing = routing
         self.values: dict[str, Any] = {}  # each node's latest
         self.visits = dict.fromkeys(nodes, 0)
         self.errors: dict[str, StepError] = {}
         self.path: list[str] = []
         run.details.update(
-            path=self.path, states=flow.states, visits=self.visits, outputs=self.values, errors={}
+            path=self.path, states=routing.states, visits=self.visits, outputs=self.values, errors={}
         )
         run.details["edges"] = [
-            {"from": link.source, "to": link.target, "when": link.edge.when} for link in flow.links
+            {"from": link.source, "to": link.target, "when": link.edge.when} for link in routing.links
         ]
 
     def evaluate(self, source: str, **more: Any) -> Any:
@@ -48,26 +48,27 @@ class Nodes:
 
     def outcome(self, expression: str | None) -> Outcome:
         """How the graph has ended, once no node is left to visit."""
-        run, flow = self._run, self._flow
+        run, routing = self._run, self._routing
         capped = run.details["capped"] = [
-            f"{link.source} -> {link.target}" for link in flow.links if link.capped
+            f"{link.source} -> {link.target}" for link in routing.links if link.capped
         ]
-        for name in flow.unhandled:
+        for name in routing.unhandled:
             error = self.errors[name]
             raise StepError(error.code, f"the node {name} failed: {error.message}", exhausted=error.exhausted)
-        if flow.ends and not flow.reached:
+        if routing.ends and not routing.reached:
             if capped:
                 raise StepError("max_loops", f"the loop {capped[0]} ran out before any end", exhausted=True)
             message = f"no edge was taken from {self.path[-1]}; if it may stop there, add one to `{END}`"
             return Outcome(run.partial, "dead_end", Failure(code="dead_end", message=message))
-        last = {name: self.values.get(name) for name in flow.reached or self.path[-1:]}
+        last = {name: self.values.get(name) for name in routing.reached or self.path[-1:]}
         output = self.evaluate(expression) if expression else last if len(last) > 1 else last.popitem()[1]
         return Outcome(output, "max_loops" if capped else "end")
 
     async def visit(self, name: str) -> None:
         node = self._nodes[name]
         state: State = "done"
-        if node.tool and self._flow.rests_on_failure(name):  # a tool cannot be told that an input is missing
+        # A tool cannot be told that an input is missing.
+        if node.tool and self._routing.rests_on_failure(name):
             state = "skipped"
         else:
             self.visits[name] += 1
@@ -83,7 +84,7 @@ class Nodes:
                 self.errors[name], state = error, "failed"
             self._run.details["errors"] = {failed: error.message for failed, error in self.errors.items()}
             self._run.partial = (self._run.partial or {}) | self.values or None
-        self._flow.finish(name, state, self.holds)
+        self._routing.finish(name, state, self.holds)
 
     async def _each(self, name: str, node: Node) -> list[Any]:
         items = self.evaluate(str(node.for_each))
@@ -127,7 +128,7 @@ class Nodes:
     def _seen_by(self, name: str, node: Node, one_item: bool) -> list[Any]:
         sees = node.sees
         if sees is None:
-            usual = ["input", name, *self._flow.led_here(name), *self._flow.failed_before(name)]
+            usual = ["input", name, *self._routing.led_here(name), *self._routing.failed_before(name)]
             sees = [] if one_item else list(dict.fromkeys(usual))
         parts: list[Any] = []
         for source in sees:

@@ -7,7 +7,7 @@ from typing import Any
 from folkmoot.errors import InvalidInput
 from folkmoot.team import Agent
 from folkmoot.teamwork import schemas
-from folkmoot.teamwork.plans.dependencies import check_dependencies
+from folkmoot.teamwork.dependencies import check_dependencies
 from folkmoot.teamwork.run import Run
 
 

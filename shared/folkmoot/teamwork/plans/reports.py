@@ -58,7 +58,7 @@ class Report(BaseModel):
         """As parts of a prompt."""
         if not self.usable:
             return [on_one_line(f"{title} FAILED: {self.problem}")]
-        return under(f"{title}{' (only partly done)' * (self.status == 'partial')}:", self.result)
+        return under(f"{title}{f' ({PARTLY})' * (self.status == 'partial')}:", self.result)
 
 
 async def report(run: Run, agent: Agent, *prompt: Any, **extras: schemas.Schema) -> Report:

@@ -8,7 +8,7 @@ from folkmoot.errors import StepError
 from folkmoot.task import as_text
 from folkmoot.team import Agent
 from folkmoot.teamwork import schemas
-from folkmoot.teamwork.plans.dependencies import in_order
+from folkmoot.teamwork.dependencies import in_order
 from folkmoot.teamwork.plans.planning import Planned
 from folkmoot.teamwork.plans.reports import PARTLY, Report, report
 from folkmoot.teamwork.prompts import on_one_line, under

@@ -4,8 +4,9 @@ from typing import Any
 
 from folkmoot.errors import StepError
 from folkmoot.team import Agent
-from folkmoot.teamwork import members, schemas
+from folkmoot.teamwork import schemas
 from folkmoot.teamwork.failures import note_failure
+from folkmoot.teamwork.members import worker_for
 from folkmoot.teamwork.plans.reports import PARTLY, Report, report
 from folkmoot.teamwork.prompts import under
 from folkmoot.teamwork.run import Run
@@ -23,7 +24,7 @@ class Tree:
         self._run = run
         self._max_depth = max_depth
         self._max_width = max_width
-        self._template = members.worker_for(run, lead)
+        self._template = worker_for(run, lead)
         self._results: dict[str, Any] = {}
         self._gaps: dict[tuple[int, ...], str] = {}
         self.root: dict[str, Any] = {"agent": lead.name, "children": []}

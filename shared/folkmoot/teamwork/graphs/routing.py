@@ -13,8 +13,8 @@ from itertools import combinations
 from typing import Literal
 
 from folkmoot.errors import InvalidInput, within
+from folkmoot.teamwork.dependencies import in_order, reachable, reverse
 from folkmoot.teamwork.graphs.spec import END, Edge
-from folkmoot.teamwork.plans.dependencies import in_order, reachable, reverse
 
 State = Literal["waiting", "running", "done", "failed", "skipped"]
 _UNENDED = frozenset({"waiting", "running"})
@@ -31,7 +31,7 @@ class Link:
     capped: bool = False  # at its node's last visit it would have been taken, but for `max_loops`
 
 
-class GraphFlow:
+class Routing:
     def __init__(self, nodes: Iterable[str], edges: list[Edge]) -> None:
         self.states: dict[str, State] = dict.fromkeys(nodes, "waiting")
         self.links = [

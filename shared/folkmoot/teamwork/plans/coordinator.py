@@ -4,7 +4,7 @@ from typing import Any
 
 from folkmoot.teamwork import schemas
 from folkmoot.teamwork.plans.planning import make_plan
-from folkmoot.teamwork.plans.subtasks import Schedule, Subtask
+from folkmoot.teamwork.plans.schedule import Schedule, Subtask
 from folkmoot.teamwork.prompts import roster
 from folkmoot.teamwork.run import Run
 

@@ -1,11 +1,9 @@
 """The pattern under the shipped team `fact_check`."""
 
 from collections import Counter
-from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import Field
-from pydantic_core import from_json
 
 from folkmoot.errors import StepError
 from folkmoot.factcheck.checker import Checker, Finding
@@ -17,6 +15,7 @@ from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.pattern import Options, Outcome, pattern
 from folkmoot.teamwork.run import Run
 from folkmoot.tools.choosing import GROUPS
+from folkmoot.validation import as_data
 
 MOST_CHARS = 1_000_000
 
@@ -96,9 +95,7 @@ async def fact_check(run: Run, options: FactCheckOptions) -> Outcome:
 
 def _text_of(input: Any) -> str:
     """The input is the text, a list of claims, or an object with a `text`, also where written out as JSON."""
-    if isinstance(input, str) and input.lstrip().startswith(("{", "[")):
-        with suppress(ValueError):
-            input = from_json(input)
+    input = as_data(input)
     if isinstance(input, dict):
         input = input.get("text", input)
     return "\n\n".join(map(as_text, input)) if isinstance(input, list) else as_text(input)

@@ -2,21 +2,14 @@
 
 from typing import Any
 
-from folkmoot.errors import InvalidInput
 from folkmoot.team import Agent
 from folkmoot.teamwork import schemas
 from folkmoot.teamwork.run import Run
-from folkmoot.validation import parse_json
+from folkmoot.validation import as_data
 
 
 def listed(input: Any) -> list[Any] | None:
-    """A list, also when it came as text, as it does from a command line."""
-    if isinstance(input, str) and input.lstrip().startswith("["):
-        try:
-            input = parse_json(input)
-        except InvalidInput:
-            return None
-    return input if isinstance(input, list) else None
+    return items if isinstance(items := as_data(input), list) else None
 
 
 async def split(run: Run, splitter: Agent, most: int) -> list[Any]:

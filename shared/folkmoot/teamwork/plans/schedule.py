@@ -36,7 +36,7 @@ class Progress(Subtask):
         title = f"{self.id} ({self.agent}: {self.description})"
         if not self.usable:
             return [on_one_line(f"{title} was NOT DONE: {self.problem}")]
-        return under(f"Result of {title}{', only partly done' * (self.status == 'partial')}:", self.result)
+        return under(f"Result of {title}{f', {PARTLY}' * (self.status == 'partial')}:", self.result)
 
 
 class Schedule:

@@ -18,7 +18,7 @@ from folkmoot.teamwork.chat import Reply
 from folkmoot.teamwork.failures import note_failure
 from folkmoot.teamwork.members import worker_for
 from folkmoot.teamwork.pattern import Options, Outcome
-from folkmoot.teamwork.programs.programming import Ran, Sandbox
+from folkmoot.teamwork.programs.sandbox import Ran, Sandbox
 from folkmoot.teamwork.prompts import roster
 from folkmoot.teamwork.run import Run
 
