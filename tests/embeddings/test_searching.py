@@ -78,14 +78,15 @@ def test_a_fork_pays_for_no_stored_vector_and_makes_those_that_are_gone():
         assert result.usage.calls == calls
 
 
-def test_a_failed_embedding_is_told_to_the_agent_and_stands_in_the_result():
+@pytest.mark.parametrize(("pattern", "input"), [("single", "Go."), ("map", ["Go."])])
+def test_a_failed_embedding_is_told_to_the_agent_and_stands_in_the_result(pattern, input):
     async def refuse(call):
         raise ModelError("auth", "Bad key.")
 
     model = search("car")
     model.embed = refuse
-    result = play(team(), model).result
-    assert result.output == "Error: Embedder: Bad key."
+    result = play(team() | {"pattern": pattern}, model, input).result
+    assert result.status == "completed" and "Error: Embedder: Bad key." in result.output
     assert [failure["code"] for failure in result.details["failures"]] == ["auth"]
 
 

@@ -245,7 +245,14 @@ def test_a_memory_outlives_its_run():
     assert "drink: Likes tea" in later.asked[0].prompt
 
 
+def test_a_swarms_own_notes_leave_the_notice_about_web_search_alone():
+    team = {"pattern": "swarm", "agents": [{"name": "A", "tools": ["web_search"]}], "options": {"rounds": 1}}
+    details = rehearse(team, "Task", ScriptedModel(otherwise="An idea")).result.details
+    assert details["notes"] == [{"agent": "A 1", "text": "An idea"}]
+    assert details["notices"] == ["scripted has no hosted web search, so A went without"]
+
+
 def test_web_search_degrades_with_a_note_where_the_provider_has_none():
     model = ScriptedModel("From memory")
-    assert "no hosted web search" in user(model, "web_search").result.details["notes"][0]
+    assert "no hosted web search" in user(model, "web_search").result.details["notices"][0]
     assert (model.asked[0].call.web_search, model.asked[0].call.tools) == (False, None)

@@ -51,7 +51,7 @@ async def map_items(run: Run, options: MapOptions) -> Outcome:
         items = run.details["items"] = await split(run, run.role("splitter"), options.max_items)
     results: list[Any] = [None] * len(items)
     run.partial = results
-    failures = run.details["failures"] = []
+    run.details["failures"] = []
 
     async def do(index: int) -> None:
         try:
@@ -60,7 +60,8 @@ async def map_items(run: Run, options: MapOptions) -> Outcome:
             note_failure(run, error, index=index)
 
     await run.gather(map(do, range(len(items))), at_once=options.concurrency)
-    failures.sort(key=lambda failure: failure["index"])
+    run.details["failures"].sort(key=lambda failure: failure.get("index", len(items)))
+    failures = [failure for failure in run.details["failures"] if "index" in failure]  # not the embedder's
     output: Any = results
     if (reducer := run.cast("reducer")) and len(failures) < len(items):
         run.details["results"] = results

@@ -106,10 +106,10 @@ class Turn:
         if self._engine.accepted.models[request["model"]].web_search:
             request["web_search"] = True
             return []
-        notes = self._run.details.setdefault("notes", [])
-        note = f"{request['model']} has no hosted web search, so {self._agent.name} went without"
-        if note not in notes:
-            notes.append(note)
+        notices = self._run.details.setdefault("notices", [])
+        notice = f"{request['model']} has no hosted web search, so {self._agent.name} went without"
+        if notice not in notices:
+            notices.append(notice)
         return [_NO_SEARCH]
 
     def _uses(self, given: Sequence[Action]) -> dict[str, Use]:
