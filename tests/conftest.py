@@ -1,10 +1,16 @@
 """What every folder shares. Each has its own `stack` and `model`."""
 
 import secrets
+import signal
 
 import pytest
 
 from tests.support.outsider import Outsider
+
+
+def pytest_configure():
+    """A script's background job ignores Ctrl-C, and so would the commands that the tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -222,3 +222,11 @@ def test_an_operators_folder_gives_the_default_model_and_named_teams(deployment,
     result = deployment.result(deployment.publish("duel"))
     assert (result["status"], result["usage"]["calls"]) == ("completed", 3)
     assert {span["name"] for span in whole_trace(deployment, result)} >= {"chat house"}
+
+
+def test_the_support_desk_runs_with_its_secret_in_the_agent_worker_alone(deployment):
+    commands = re.sub(r"export FOLKMOOT_MODEL=.*", "", block_with("docs/tools.md", "docker compose"))
+    shown = deployment.typed(commands.replace(" up ", " -f tests/compose/mock.yml up "))
+    assert "Reply number" in shown
+    holders = {service_of(one) for one in deployment.containers() if "SHOP_SECRET=" in json.dumps(one)}
+    assert holders == {"agent-worker"}
