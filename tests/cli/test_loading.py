@@ -1,7 +1,7 @@
 import subprocess
 
 from folkmoot_services.local.servers import free_port
-from tests.security.servers import Nats
+from tests.support.servers import Nats
 from tests.support.stack import FOLKMOOT, clean_environment
 
 

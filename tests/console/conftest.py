@@ -1,17 +1,14 @@
 """One stack and one real Chromium. Any error in a page, or any request to another site, fails its test."""
 
-import json
 import threading
 
-import httpx2
 import pytest
 
 from tests.support import fixtures
 from tests.support.browser import chromium
-from tests.support.gateway import TOKENS, start_gateway
-from tests.support.stack import Stack
+from tests.support.gateway import stack_for_gateways, start_gateway
 
-model_server, model = fixtures.model_server, fixtures.model
+model_server, model, http = fixtures.model_server, fixtures.model, fixtures.http
 
 TEAMS = {
     "refunds": {"pattern": "single", "agents": [{"name": "Clerk", "tools": ["refund"]}]},
@@ -21,7 +18,6 @@ TEAMS = {
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory, model_server):
-    folder = tmp_path_factory.mktemp("stack")
     mock = {
         "model": "mock",
         "url": model_server.url,
@@ -35,10 +31,7 @@ def stack(tmp_path_factory, model_server):
         "modules": ["tests.console.own", "tests.gateway.shop"],
         "tools": {name: {"approval": "required"} for name in ("refund", "wire")},
     }
-    (folder / "folkmoot.yaml").write_text(json.dumps(config))
-    (folder / "guarded.yaml").write_text(json.dumps(config | {"tokens": TOKENS}))
-    with Stack(folder, model_server.url) as running:
-        running.start("orchestrator agent-worker blackboard judge")
+    with stack_for_gateways(tmp_path_factory.mktemp("stack"), model_server.url, config) as running:
         yield running
 
 
@@ -53,12 +46,6 @@ def gate():
     event = threading.Event()
     yield event
     event.set()
-
-
-@pytest.fixture
-def http(gateway, model):
-    with httpx2.Client(base_url=gateway, timeout=60, trust_env=False) as client:
-        yield client
 
 
 @pytest.fixture

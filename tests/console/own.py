@@ -21,3 +21,9 @@ async def kitchen(run: Run) -> str:
         job["result"] = (await run.ask(run.agents[0], job["description"])).text
         job["status"] = "done"
     return jobs[-1]["result"]
+
+
+@pattern
+async def waiter(run: Run) -> str:
+    """Offer what is on the menu, which is nothing."""
+    return str((await run.person.ask("What will it be?", choices=[])).answer)

@@ -2,12 +2,11 @@ import json
 import re
 from urllib.parse import urlsplit
 
-import httpx2
 import pytest
 from playwright.sync_api import expect
 
 from tests.console.acting import answer_of, choose, press, send, status_of
-from tests.support.gateway import finish, start_gateway
+from tests.support.gateway import finish, http_client, start_gateway
 from tests.support.model_server import Reply
 from tests.support.stack import Stack
 
@@ -243,7 +242,7 @@ def test_the_same_team_follows_up_a_run_from_outside_where_only_the_operators_te
     with Stack(tmp_path, model_server.url) as closed:
         closed.start("orchestrator agent-worker")
         url = start_gateway(closed).url
-        with httpx2.Client(base_url=url, timeout=60, trust_env=False) as http:
+        with http_client(url) as http:
             first = finish(http, "desk")["id"]
             events = http.get(f"/v1/runs/{first}/journal").json()["events"]
             fork = {"step": events[1]["step"], "answer": "Forked.", "new_id": "forked"}

@@ -53,6 +53,13 @@ def test_the_inbox_denies_a_call_and_answers_a_question(page, model, submit):
         expect(answer_of(page)).to_contain_text(text)
 
 
+def test_a_question_whose_choices_are_none_takes_text(page, submit):
+    page.goto(submit("waiter"))
+    page.get_by_label("Your answer").fill("Soup")
+    press(page, "Answer")
+    expect(answer_of(page)).to_contain_text("Soup")
+
+
 def test_feedback_reopens_a_task_of_a_conversation(page, model, submit):
     tasks = [{"id": "draft", "description": "Draft it."}]
     page.goto(submit({"pattern": "conversation", "options": {"tasks": tasks, "hold_open": True}}))

@@ -97,7 +97,7 @@ def test_structured_output_is_a_report(page, model, submit):
 
 def test_the_gallery_shows_what_the_patterns_declare_and_leads_to_a_chat(page):
     page.goto("/#/patterns")
-    expect(page.locator(".gallery .card")).to_have_count(len(BUILT_IN) + 1)
+    expect(page.locator(".gallery .card")).to_have_count(len(BUILT_IN) + 2)
     for name, pattern in BUILT_IN.items():
         page.goto(f"/#/patterns/{name}")
         expect(page.locator(".pair p")).to_have_text([pattern.best_for, pattern.trade_off])

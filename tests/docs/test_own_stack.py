@@ -9,10 +9,10 @@ import pytest
 from folkmoot_services.local.servers import free_port
 from tests.docs.pages import ROOT, block_with
 from tests.docs.terminal import Terminal, swapped, typed
-from tests.security.servers import PASSWORDS, Authority, Redis, ShippedNats
 from tests.support.collector import Collector
 from tests.support.model_server import ModelServer
 from tests.support.outsider import until
+from tests.support.servers import PASSWORDS, Authority, Redis, ShippedNats
 from tests.support.shell import Shell
 from tests.support.stack import Stack
 

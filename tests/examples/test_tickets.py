@@ -5,7 +5,7 @@ import pytest
 
 from tests.docs.pages import block_with
 from tests.docs.terminal import Terminal, swapped, typed
-from tests.security.servers import ShippedNats
+from tests.support.servers import ShippedNats
 from tests.support.stack import Stack
 
 pytestmark = [pytest.mark.examples, pytest.mark.timeout(600)]

@@ -1,15 +1,13 @@
 """One stack, one scripted model and two gateways, for this folder and those below it."""
 
-import json
+from contextlib import ExitStack
 
-import httpx2
 import pytest
 
 from tests.support import fixtures
-from tests.support.gateway import TOKENS, secret_of, start_gateway
-from tests.support.stack import Stack
+from tests.support.gateway import http_client, secret_of, stack_for_gateways, start_gateway
 
-model_server, model = fixtures.model_server, fixtures.model
+model_server, model, http = fixtures.model_server, fixtures.model, fixtures.http
 
 TEAMS = {
     "desk": {"pattern": "single"},
@@ -24,7 +22,6 @@ TEAMS = {
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory, model_server):
-    folder = tmp_path_factory.mktemp("stack")
     config = {
         "models": {
             "mock": {"model": "mock", "url": model_server.url, "usd_per_mtok": {"input": 1, "output": 2}}
@@ -34,10 +31,7 @@ def stack(tmp_path_factory, model_server):
         "modules": ["tests.gateway.shop"],
         "tools": {"refund": {"approval": "required"}},
     }
-    (folder / "folkmoot.yaml").write_text(json.dumps(config))
-    (folder / "guarded.yaml").write_text(json.dumps(config | {"tokens": TOKENS}))
-    with Stack(folder, model_server.url) as running:
-        running.start("orchestrator agent-worker blackboard judge")
+    with stack_for_gateways(tmp_path_factory.mktemp("stack"), model_server.url, config) as running:
         yield running
 
 
@@ -59,21 +53,7 @@ def guarded(stack):
 
 
 @pytest.fixture
-def http(gateway, model):
-    with httpx2.Client(base_url=gateway, timeout=60, trust_env=False) as client:
-        yield client
-
-
-@pytest.fixture
 def http_as(guarded, model):
     """`http_as("alice")` is a client of the guarded gateway with that token."""
-    clients = []
-
-    def make(name):
-        headers = {"Authorization": f"Bearer {secret_of(name)}"} if name else {}
-        clients.append(httpx2.Client(base_url=guarded, headers=headers, timeout=60, trust_env=False))
-        return clients[-1]
-
-    yield make
-    for client in clients:
-        client.close()
+    with ExitStack() as clients:
+        yield lambda name: clients.enter_context(http_client(guarded, name))

@@ -18,8 +18,11 @@ from a2a.types import (
 )
 from a2a.utils import errors
 
+from folkmoot.client.api import Api
+from folkmoot_services.gateway.a2a_api import listing
+from folkmoot_services.gateway.gateway import Gateway
 from tests.gateway.dialogues import calls, held, inside
-from tests.support.gateway import secret_of, start_gateway
+from tests.support.gateway import http_client, secret_of, start_gateway
 from tests.support.model_server import Reply
 from tests.support.stack import Stack
 
@@ -174,6 +177,19 @@ async def test_a_listing_goes_by_the_latest_status_and_counts_all_that_match(con
         await client.cancel_task(CancelTaskRequest(id=task.id))
 
 
+async def test_a_listing_goes_on_from_one_batch_to_the_next(connect, gateway, stack, word, monkeypatch):
+    monkeypatch.setattr(listing, "BATCH", 3)
+    client = await connect(gateway)
+    ids = [(await send(client, saying(said, context=word))).id for said in "abcdefg"]
+    query, listed = ListTasksRequest(context_id=word, page_size=2), []
+    async with Api.at(stack.nats.url) as api, Gateway.on(api) as own:
+        for _ in range(5):
+            page = await listing.list_tasks(own.caller(), query)
+            listed += (task.id for task in page.tasks)
+            query.page_token = page.next_page_token
+    assert (listed, page.next_page_token) == (ids[::-1], "")
+
+
 async def test_a_referenced_task_is_part_of_the_conversation(connect, gateway, model):
     client = await connect(f"{gateway}/a2a/desk")
     first, request = await send(client, saying("Draft it.")), saying("Shorter.")
@@ -255,7 +271,7 @@ def test_a_bad_request_is_refused_in_the_protocols_terms_and_is_not_logged(stack
         (rpc("message/send", message="canary"), -32602),
         (rpc("tasks/get", id="canary"), -32001),
     ]
-    with httpx2.Client(base_url=service.url, timeout=60, trust_env=False) as http:
+    with http_client(service.url) as http:
         for call, code in refused:
             headers = {"A2A-Version": "0.3" if "/" in call["method"] else "1.0"}
             assert (

@@ -2,27 +2,23 @@
 
 import json
 
-import httpx2
 import pytest
 
 from tests.own_keys.scenes import SERVERS_KEY
-from tests.security.servers import ShippedNats
 from tests.support import fixtures
-from tests.support.gateway import TOKENS, secret_of, start_gateway
-from tests.support.outsider import Outsider
-from tests.support.stack import SERVICES, Stack
+from tests.support.gateway import TOKENS, http_client, secret_of, start_gateway
+from tests.support.servers import telling_stack
+from tests.support.stack import SERVICES
 
 model_server, model, collector = fixtures.model_server, fixtures.model, fixtures.collector
+client, insider = fixtures.client_user, fixtures.insider
 
 
 @pytest.fixture(scope="package")
 def stack(tmp_path_factory, model_server, collector):
     folder = tmp_path_factory.mktemp("stack")
-    stack = Stack(folder, model_server.url, FOLKMOOT_LEASE_S="20", FOLKMOOT_LOG_LEVEL="debug")
-    stack.nats = ShippedNats(folder / "nats")
-    stack.env |= collector.env("http/protobuf") | {
-        "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "true",
-        "FOLKMOOT_NATS_URL": stack.nats.url,
+    stack = telling_stack(folder, model_server.url, collector)
+    stack.env |= {
         "OPENAI_API_BASE": model_server.url,
         "OPENAI_API_KEY": SERVERS_KEY,
         "HOUSE_KEY": SERVERS_KEY,
@@ -59,17 +55,5 @@ def post(gateway, model):
         headers = {"Authorization": f"Bearer {secret_of(by)}"} | ({"X-Folkmoot-Keys": keys} if keys else {})
         return http.post(f"{to.url}/v1/{path}", json=body, headers=headers)
 
-    with httpx2.Client(timeout=60, trust_env=False) as http:
+    with http_client() as http:
         yield post
-
-
-@pytest.fixture
-def client(stack):
-    with Outsider(stack.nats.url_for("client")) as outsider:
-        yield outsider
-
-
-@pytest.fixture
-def insider(stack):
-    with Outsider(stack.nats.url) as outsider:
-        yield outsider

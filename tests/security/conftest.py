@@ -10,12 +10,12 @@ import pytest
 
 from folkmoot_services.local.servers import free_port
 from tests.security.scenes import KEYS, REDIS_PASSWORD, Trap
-from tests.security.servers import PASSWORDS, Authority, Redis, ShippedNats
 from tests.support import fixtures
-from tests.support.outsider import Outsider
-from tests.support.stack import SERVICES, Stack, clean_environment
+from tests.support.servers import PASSWORDS, Authority, Redis, telling_stack
+from tests.support.stack import SERVICES, clean_environment
 
 model_server, model, collector = fixtures.model_server, fixtures.model, fixtures.collector
+client, insider = fixtures.client_user, fixtures.insider
 
 
 @pytest.fixture(autouse=True)
@@ -46,8 +46,7 @@ def trap(tmp_path_factory):
 @pytest.fixture(scope="package")
 def stack(tmp_path_factory, pki, model_server, collector, trap):
     folder, (cert, key), tls_port = tmp_path_factory.mktemp("stack"), pki.server, free_port()
-    stack = Stack(folder, model_server.url, FOLKMOOT_LEASE_S="20", FOLKMOOT_LOG_LEVEL="debug")
-    stack.nats = ShippedNats(folder / "nats")
+    stack = telling_stack(folder, model_server.url, collector)
     stack.redis = Redis(
         folder / "redis",
         f"tls-port {tls_port}\ntls-cert-file {cert}\ntls-key-file {key}\ntls-ca-cert-file {pki.ca}\n"
@@ -68,8 +67,7 @@ def stack(tmp_path_factory, pki, model_server, collector, trap):
         "FOLKMOOT_NATS_USER": "service",
         "FOLKMOOT_NATS_PASSWORD_FILE": str(folder / "nats.password"),
     }
-    stack.env |= KEYS | collector.env("http/protobuf")
-    stack.env |= {"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "true", "HF_ENDPOINT": trap.url}
+    stack.env |= KEYS | {"HF_ENDPOINT": trap.url}
     config = {
         "models": {
             "routed": {"model": "openai/house", "api_base": model_server.url, "api_key_env": "ROUTED"}
@@ -88,15 +86,3 @@ def stack(tmp_path_factory, pki, model_server, collector, trap):
     with stack:
         stack.start(" ".join(SERVICES))
         yield stack
-
-
-@pytest.fixture
-def client(stack, model):
-    with Outsider(stack.nats.url_for("client")) as outsider:
-        yield outsider
-
-
-@pytest.fixture
-def insider(stack):
-    with Outsider(stack.nats.url) as outsider:
-        yield outsider

@@ -12,8 +12,8 @@ import folkmoot
 from folkmoot.bus.connection import settle
 from folkmoot.bus.streams import provision
 from folkmoot.bus.subjects import RESULTS_STREAM, TASKS_STREAM, WORK_STREAM
-from tests.security.servers import ShippedNats
 from tests.support.outsider import task, until
+from tests.support.servers import ShippedNats
 from tests.support.stack import FOLKMOOT, clean_environment
 
 

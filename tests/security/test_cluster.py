@@ -9,9 +9,9 @@ import pytest
 
 from folkmoot.bus.subjects import RESULTS_STREAM, TASKS_STREAM, WORK_STREAM
 from folkmoot_services.local.servers import free_port
-from tests.security.servers import ShippedNats
 from tests.support.model_server import Reply
 from tests.support.outsider import Outsider, task, until
+from tests.support.servers import ShippedNats
 from tests.support.stack import Stack
 
 # Each election takes NATS several seconds.

@@ -18,7 +18,7 @@ from folkmoot.errors import InvalidInput, Unavailable
 from folkmoot.service.node import Node
 from folkmoot.store.pipe import Pipe
 from tests.security.scenes import REDIS_PASSWORD
-from tests.security.servers import Nats
+from tests.support.servers import Nats
 
 SECRET = "Canary/1,2?3#4@5:6%41"
 

@@ -2,7 +2,9 @@
 
 import pytest
 
+from tests.support.gateway import http_client
 from tests.support.model_server import ModelServer
+from tests.support.outsider import Outsider
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +26,22 @@ def collector():
 
     with Collector() as running:
         yield running
+
+
+@pytest.fixture
+def http(gateway, model):
+    with http_client(gateway) as client:
+        yield client
+
+
+@pytest.fixture
+def client_user(stack, model):
+    """For a stack on the shipped NATS configuration, as is `insider`, who is its user `service`."""
+    with Outsider(stack.nats.url_for("client")) as outsider:
+        yield outsider
+
+
+@pytest.fixture
+def insider(stack):
+    with Outsider(stack.nats.url) as outsider:
+        yield outsider

@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+from contextlib import contextmanager
+
+import httpx2
 
 from tests.support.model_server import Reply
-from tests.support.stack import Service
+from tests.support.stack import SERVICES, Service, Stack
 
 
 def secret_of(name):
@@ -26,6 +29,21 @@ TOKENS = {
     name: rules | {"sha256": hashlib.sha256(secret_of(name).encode()).hexdigest()}
     for name, rules in _RULES.items()
 }
+
+
+@contextmanager
+def stack_for_gateways(folder, model_url, config):
+    """Its `guarded.yaml` is for a gateway with `TOKENS`."""
+    (folder / "folkmoot.yaml").write_text(json.dumps(config))
+    (folder / "guarded.yaml").write_text(json.dumps(config | {"tokens": TOKENS}))
+    with Stack(folder, model_url) as running:
+        running.start(" ".join(SERVICES))
+        yield running
+
+
+def http_client(url="", token=None):
+    headers = {"Authorization": f"Bearer {secret_of(token)}"} if token else {}
+    return httpx2.Client(base_url=url, headers=headers, timeout=60, trust_env=False)
 
 
 def start_gateway(stack, **env):

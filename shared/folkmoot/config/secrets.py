@@ -10,6 +10,7 @@ from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
 from folkmoot.models.keys import Scrubber, key_in, param_secrets, url_secrets
 from folkmoot.tools.mcp_spec import McpServer
+from folkmoot.tools.variables import variables_in
 
 _HOLDS_A_KEY = re.compile(r"(.+_)?(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)(_BEDROCK)?")
 
@@ -24,12 +25,12 @@ def scrubber_for(settings: Settings, config: Config, servers: Iterable[McpServer
         urls += spec.url, spec.api_base
         keys += param_secrets(spec.params)
     for written, server in zip(config.mcp_servers.values(), servers, strict=True):
-        variables += written.header_variables()
+        variables += variables_in(written.headers)
         urls.append(server.url)
         keys += param_secrets(server.headers)
         keys += (value for name, value in server.env.items() if _HOLDS_A_KEY.fullmatch(name))
     for agent in config.a2a_agents.values():
-        variables += agent.variables()
+        variables += variables_in(agent.headers)
         keys += param_secrets(agent.headers)
         urls += agent.url, agent.endpoint
         with suppress(InvalidInput):  # only agent workers have its variables

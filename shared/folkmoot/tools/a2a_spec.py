@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic import Field, field_validator
 
 from folkmoot.tools.info import ToolInfo
-from folkmoot.tools.mcp_spec import fill_in, variables_in
+from folkmoot.tools.variables import URL_STARTS, fill_in, fill_in_each
 from folkmoot.validation import Form
 
 
@@ -20,7 +20,7 @@ class A2aAgent(Form):
     @field_validator("url", "endpoint")
     @classmethod
     def _is_http(cls, url: str) -> str:
-        if not url.startswith(("http://", "https://", "${")):
+        if not url.startswith(URL_STARTS):
             raise ValueError("must start with http:// or https://")
         return url
 
@@ -29,12 +29,9 @@ class A2aAgent(Form):
             update={
                 "url": fill_in(self.url),
                 "endpoint": self.endpoint and fill_in(self.endpoint),
-                "headers": {name: fill_in(value) for name, value in self.headers.items()},
+                "headers": fill_in_each(self.headers),
             }
         )
-
-    def variables(self) -> list[str]:
-        return variables_in(" ".join(self.headers.values()))
 
 
 def remote_agents(specs: Mapping[str, A2aAgent]) -> dict[str, ToolInfo]:

@@ -6,12 +6,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from folkmoot.config.settings import env
-from folkmoot.errors import InvalidInput
 from folkmoot.tools.choosing import RESERVED
+from folkmoot.tools.variables import URL_STARTS, fill_in, fill_in_each
 from folkmoot.validation import Form
-
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 def _check_name(name: str) -> str:
@@ -50,7 +47,7 @@ class McpServer(Form):
             raise ValueError("an MCP server has either a `command` or a `url`")
         if (self.args or self.env) if self.url else self.headers:
             raise ValueError("`args` and `env` go with a `command`, and `headers` with a `url`")
-        if self.url and not self.url.startswith(("http://", "https://", "${")):
+        if self.url and not self.url.startswith(URL_STARTS):
             raise ValueError("`url` must start with http:// or https://")
         return self
 
@@ -59,23 +56,7 @@ class McpServer(Form):
             update={
                 "url": self.url and fill_in(self.url),
                 "args": list(map(fill_in, self.args)),
-                "env": {name: fill_in(value) for name, value in self.env.items()},
-                "headers": {name: fill_in(value) for name, value in self.headers.items()},
+                "env": fill_in_each(self.env),
+                "headers": fill_in_each(self.headers),
             }
         )
-
-    def header_variables(self) -> list[str]:
-        return variables_in(" ".join(self.headers.values()))
-
-
-def variables_in(text: str) -> list[str]:
-    return _VARIABLE.findall(text)
-
-
-def fill_in(text: str) -> str:
-    def value(found: re.Match[str]) -> str:
-        if (value := env(found[1])) is None:
-            raise InvalidInput(f"set {found[1]} where the agent worker runs")
-        return value
-
-    return _VARIABLE.sub(value, text)

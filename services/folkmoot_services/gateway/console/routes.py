@@ -92,9 +92,8 @@ async def report(id: str, caller: Calling, request: Request) -> Response:
     if not (run["result"] and opening["events"]):
         raise FolkmootError("conflict", f"the run {id!r} has no answer to report")
     for largest in (MOST_CHARS, 0):  # what takes too long is given as plain text
-        if html := (await _renderer(request).each("page", [(run, opening["events"][0]["input"], largest)]))[
-            0
-        ]:
+        [html] = await _renderer(request).each("page", [(run, opening["events"][0]["input"], largest)])
+        if html:
             return HTMLResponse(html, headers={"Content-Disposition": "attachment"})
     raise InvalidInput("this run is too large for a report; export it as JSON", code="too_large")
 

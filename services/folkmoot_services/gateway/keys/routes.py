@@ -1,3 +1,5 @@
+"""The route by which a run is given its caller's keys again."""
+
 from typing import Annotated
 
 from fastapi import Header

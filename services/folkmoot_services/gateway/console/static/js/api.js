@@ -2,7 +2,7 @@
 import { keyHeader } from "./keys.js";
 import { parseJson } from "./kit/json.js";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `passing`: the same request may well succeed later. */
   constructor({ code, message }, passing) {
     super(message);

@@ -2,6 +2,7 @@
 import { get } from "./api.js";
 import { acceptKeys } from "./keys.js";
 
+export const PRIORITIES = ["critical", "high", "medium", "low", "background"];
 export const stack = {};
 export const can = (role) => stack.me.roles.includes(role);
 

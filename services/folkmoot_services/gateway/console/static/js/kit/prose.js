@@ -96,8 +96,10 @@ function equipTable(grid) {
   grid.parentElement.after(fill(place, button("Show as a chart", draw, { symbol: "chart", kind: "quiet" })));
 }
 
-export async function charts(columns, rows) {
-  return sanitised(h(".charts"), (await post("/console/charts", { columns, rows })).html);
+async function charts(columns, rows) {
+  const { html } = await post("/console/charts", { columns, rows });
+  if (html == null) throw new Error("This table takes too long to chart.");
+  return sanitised(h(".charts"), html);
 }
 
 function preview(html) {

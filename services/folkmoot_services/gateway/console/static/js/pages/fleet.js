@@ -4,9 +4,8 @@ import { h, redrawn } from "../kit/dom.js";
 import { cost, count, duration, plural, tokens, words } from "../kit/format.js";
 import { badge, empty, figure, heading, meter, notice, table } from "../kit/parts.js";
 import { addUsage, noUsage } from "../run/state.js";
-import { can } from "../stack.js";
+import { can, PRIORITIES } from "../stack.js";
 
-const PRIORITIES = ["critical", "high", "medium", "low", "background"];
 const STATUSES = ["running", "queued", "waiting", "parked", "completed", "failed", "exhausted", "cancelled"];
 const RUNS_COUNTED = 200;
 const AMOUNTS = { max_cost_usd: cost, max_tokens: tokens, max_calls: (n) => plural(n, "call") };

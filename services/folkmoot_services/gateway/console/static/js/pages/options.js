@@ -4,14 +4,14 @@ import { ask } from "../kit/dialogs.js";
 import { h } from "../kit/dom.js";
 import { words } from "../kit/format.js";
 import { field } from "../kit/parts.js";
+import { PRIORITIES } from "../stack.js";
 
-export const LIMITS = {
+const LIMITS = {
   max_calls: "Calls",
   max_tokens: "Tokens",
   max_cost_usd: "Cost, US$",
   timeout_s: "Time, seconds",
 };
-const PRIORITIES = ["critical", "high", "medium", "low", "background"];
 
 const select = (name, choices, chosen, usual) =>
   h(

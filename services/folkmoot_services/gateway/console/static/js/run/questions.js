@@ -62,7 +62,7 @@ function question(asked, { answer }) {
   const choices = asked.choices?.map((choice) => button(choice, () => answer(() => ({ answer: choice }))));
   const content = [
     prose(asked.text),
-    choices ? h("footer", choices) : [text, h("footer", h("button.button.primary", "Answer"))],
+    choices?.length ? h("footer", choices) : [text, h("footer", h("button.button.primary", "Answer"))],
   ];
   return {
     symbol: "inbox",

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from folkmoot_services.local.servers import NatsServer, RedisServer
+from tests.support.stack import Stack
 
 ACCOUNTS = Path(__file__).parents[2] / "infra/nats/accounts.conf"
 PASSWORDS = {"service": "s3rviceCanary0000", "client": "cl1entCanary00000", "gateway": "g4tewayCanary0000"}
@@ -83,3 +84,14 @@ class Authority:
         file = self._folder / f"{name}.pem"
         file.write_bytes(builder.sign(self._key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM))
         return str(file)
+
+
+def telling_stack(folder, model_url, collector):
+    """On the shipped NATS configuration, it logs and traces all that it can, so that a leak would show."""
+    stack = Stack(folder, model_url, FOLKMOOT_LEASE_S="20", FOLKMOOT_LOG_LEVEL="debug")
+    stack.nats = ShippedNats(folder / "nats")
+    stack.env |= collector.env("http/protobuf") | {
+        "FOLKMOOT_NATS_URL": stack.nats.url,
+        "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "true",
+    }
+    return stack
