@@ -71,7 +71,7 @@ def test_signals_are_checked_and_reach_a_run_that_has_left_memory(client):
     id = client.submit("listen_twice")
     client.status(id, "waiting")
     assert "did you mean 'text'" in client.ask("feedback", {"id": id, "txt": "a"})["error"]["message"]
-    assert "takes no add_task; it takes no signal" in client.ask("add_task", {"id": id})["error"]["message"]
+    assert "takes no add_task; it takes feedback" in client.ask("add_task", {"id": id})["error"]["message"]
     for text, key in (("a", "once"), ("a", "once"), ("b", None)):
         client.ask("feedback", {"id": id, "text": text, "key": key, "by": "operator"})
     assert client.result(id)["output"] == [["a", "operator"], ["b", "operator"]]
