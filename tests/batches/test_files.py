@@ -57,6 +57,7 @@ def test_a_file_gives_the_same_inputs_however_it_was_saved(tmp_path, name, text)
         ("a.csv", "input,Input\na,b", "2 columns are named 'input'"),
         ("a.csv", "id,input\n1,a\n2,b, and c", "row 3: it has more cells"),
         ("a.csv", 'id,input\n1,"a\n2,b', "row 2: a cell that opens"),
+        ("a.csv", "```csv\ninput\na\n```", "remove the Markdown fence"),
         ("a.csv", "id,input\n", "no rows"),
         ("a.jsonl", '{"input": "a"}\n\n{"input": }', "row 3: not valid JSON"),
         ("a.jsonl", '{"input": "a"}\n{"inptu": "b"}', "row 2: unknown column"),

@@ -44,6 +44,8 @@ class Line(NamedTuple):
 
 
 def read_csv(text: str, wanted: Sequence[str]) -> Table:
+    if text.lstrip().startswith("```"):  # or the closing one would be run as a row
+        raise InvalidInput("remove the Markdown fence from its start and its end")
     text = re.sub(r'\A"?sep=."?\n', "\n", text)  # a hint for Excel
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     tops = {
