@@ -27,6 +27,7 @@ def test_two_that_start_at_once_share_a_stack_which_the_last_one_stops(local):
 
     refusal = local("run", "single", "Hi", env={"FOLKMOOT_MODEL": "other"}, status=2).stderr
     assert "the model mock" in refusal and "the model other" in refusal
+    assert "the model other" in local("doctor", env={"FOLKMOOT_MODEL": "other"}).stdout
     for name, gate in gates.items():
         assert local.home.is_up()
         gate.set()

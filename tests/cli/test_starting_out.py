@@ -106,3 +106,8 @@ def test_schema_prints_what_init_wrote(project, tmp_path):
         output_of(*FOLKMOOT, "schema", "operator", cwd=tmp_path)
         == (project / "schemas/operator.json").read_text()
     )
+
+
+def test_a_json_file_may_name_its_schema(tmp_path):
+    (file := tmp_path / "team.json").write_text('{"$schema": "schemas/team.json", "pattern": "vote"}')
+    assert "is valid: vote" in cli("validate", str(file)).stdout

@@ -5,13 +5,14 @@ from folkmoot.client.tasks import Client
 from folkmoot.config.operator import Config, load_config, operators_file
 from folkmoot.config.settings import Settings
 from folkmoot.contract.health import Finding, fault, fine, unchecked, warning
-from folkmoot.errors import FolkmootError, Unavailable
+from folkmoot.errors import FolkmootError, InvalidInput, Unavailable
 from folkmoot.models.catalog import Models
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL
 from folkmoot.service.checkup import examine
 from folkmoot.store.checks import check_redis
 from folkmoot.store.pipe import Pipe
 from folkmoot_services.cli.checking import check_operators
+from folkmoot_services.local.choice import Choice
 from folkmoot_services.local.home import Home, load
 from folkmoot_services.local.servers import NatsServer, RedisServer
 
@@ -27,6 +28,7 @@ async def examine_stack() -> list[Finding]:
         return [*findings, fault("local stack", problem, "Set it to a folder that you can write to.")]
     if home.folder.is_dir() and home.is_up() and "nats_url" in (state := load(home.state)):
         findings.append(fine("local stack", f"running, in {home.folder}"))
+        findings += _differences(settings, Choice(**state["choice"])) if config else []
         return findings + await _running(state["nats_url"], state["redis_url"])
     findings.append(fine("local stack", f"not running; the next command starts it in {home.folder}"))
     for server in (NatsServer, RedisServer):
@@ -46,6 +48,14 @@ def _file_here(settings: Settings) -> tuple[Config | None, list[Finding]]:
     except FolkmootError as error:
         check = "operator's file here" if path else "settings here"
         return None, [fault(check, str(error), "Mend it, and check it with `folkmoot validate`.")]
+
+
+def _differences(settings: Settings, running: Choice) -> list[Finding]:
+    try:
+        Choice.of(settings).refuse_another(running)
+    except InvalidInput as error:
+        return [warning("tasks from here", "they are refused", str(error))]
+    return []
 
 
 async def _keys_here(config: Config) -> list[Finding]:

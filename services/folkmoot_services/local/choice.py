@@ -64,6 +64,14 @@ class Choice:
 
     def check(self, running: Self, model: str | None) -> None:
         """Refuse a running stack that differs from what was asked for. If no model was, name its own."""
+        self.refuse_another(running, model)
+        if not model and not self.model and (running.model or not self.config):
+            if self.is_open and running.model == DEFAULT_LOCAL_MODEL:
+                announce_default()
+            else:
+                say_once(f"Joined the running local stack, which has {running._in_words()}.")
+
+    def refuse_another(self, running: Self, model: str | None = None) -> None:
         if self.config and self.digest != running.digest:
             if self.config == running.config:
                 raise _mismatch(f"an earlier version of {self.config}, or of a team or module that it names")
@@ -71,11 +79,6 @@ class Choice:
         own_default = not (model and model.startswith(LOCAL)) and (self.model or self.url)
         if own_default and (self.model, self.url) != (running.model, running.url):
             raise _mismatch(f"{running._in_words()}, and this environment asks for {self._in_words()}")
-        if not model and not self.model and (running.model or not self.config):
-            if self.is_open and running.model == DEFAULT_LOCAL_MODEL:
-                announce_default()
-            else:
-                say_once(f"Joined the running local stack, which has {running._in_words()}.")
 
     def _in_words(self) -> str:
         if not self.model:

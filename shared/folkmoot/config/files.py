@@ -63,6 +63,8 @@ def reading(path: Path) -> Iterator[Any]:
         raise InvalidInput(f"{path}: a value cannot be read: {error}") from None
     except RecursionError:
         raise InvalidInput(f"{path}: nested more than {MAX_NESTING} levels deep") from None
+    if isinstance(content, dict):
+        content.pop("$schema", None)  # how a JSON file tells an editor its schema
     try:
         yield {} if content is None else content
     except InvalidInput as error:
