@@ -1,7 +1,12 @@
 import pytest
 
+from folkmoot.config.operator import Config
 from folkmoot.journal.entries import Started
+from folkmoot.resolving.resolver import Resolver
 from folkmoot.task import Document
+from folkmoot.team import Team
+from folkmoot.teamwork.pattern import known_patterns
+from folkmoot.tools import built_in
 from folkmoot.tools.declaring import known_tools
 from folkmoot.tools.info import ToolRule
 from folkmoot.tools.library import Library
@@ -17,6 +22,14 @@ TEXTS = {
     "fr": "Un café à Orléans",
     "empty": "",
 }
+SHOUT = """
+from folkmoot.tools.declaring import Tool
+
+def shout(text: str) -> str:
+    return text.upper()
+
+TOOLS = [Tool(shout, "tool", read_only=True)]
+"""
 LIBRARY = Library(Document(name=name, text=text) for name, text in TEXTS.items())
 
 
@@ -96,3 +109,14 @@ async def test_the_pages_of_a_document_add_up_to_it():
 @pytest.mark.parametrize("text", ["x" * 95, "a b\n" * 30, "\n" * 50, "長い文。" * 40])
 def test_cutting_a_text_loses_nothing(text):
     assert "".join(pieces(text, 10)) == text
+
+
+async def test_a_new_built_in_tool_is_one_file(tmp_path, monkeypatch, request):
+    (tmp_path / "shout.py").write_text(SHOUT)
+    monkeypatch.setattr(built_in, "__path__", [*built_in.__path__, str(tmp_path)])
+    built_in.built_in_tools.cache_clear()
+    request.addfinalizer(built_in.built_in_tools.cache_clear)
+    team = Team(pattern="single", model="m", agents=[{"name": "Ada", "tools": ["shout"]}])
+    (resolver := Resolver(known_patterns(), Config())).resolve(team)
+    assert resolver.tools["shout"].queue == "built-in-shout"
+    assert await use("shout", text="hi") == "HI"

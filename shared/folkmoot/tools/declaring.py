@@ -12,9 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_mod
 
 from folkmoot.errors import InvalidInput
 from folkmoot.task import Document
-from folkmoot.tools.choosing import RESERVED
+from folkmoot.tools.built_in import built_in_tools
+from folkmoot.tools.choosing import GROUPS, RESERVED
 from folkmoot.tools.info import Allowance, ToolInfo, ToolRule
 from folkmoot.tools.library import Meaning
+from folkmoot.validation import unknown
 
 DEFAULT_TIMEOUT_S = 300
 DEFAULT_CONCURRENCY = 16
@@ -131,11 +133,16 @@ _declared: dict[str, Tool] = {}
 
 
 def _declare(function: Callable[..., Any] | None, kind: Literal["tool", "agent"], declared: Any) -> Any:
+    options = (_ToolDeclaration if kind == "tool" else _AgentDeclaration).__annotations__
+    if wrong := declared.keys() - options:  # a misspelt `approval` must not pass for none
+        raise InvalidInput(unknown(f"option of @folkmoot.{kind}", min(wrong), options))
     if function is None:
         return lambda function: _declare(function, kind, declared)
+    if not callable(function):
+        raise InvalidInput(f"give options by name, as in @folkmoot.{kind}(name={function!r})")
     made = Tool(function, kind, **declared)
-    if made.name == "python":
-        raise InvalidInput(f"both Folkmoot and {made.info.source} declare 'python'; give yours a `name`")
+    if made.name in built_in_tools().keys() - GROUPS["documents"]:
+        raise InvalidInput(f"both Folkmoot and {made.info.source} declare {made.name!r}; give yours a `name`")
     earlier = _declared.get(made.name)
     # One module may declare it again, as a notebook does when a cell is run twice.
     if earlier and earlier.info.source != made.info.source:
@@ -164,6 +171,4 @@ def agent(function: Callable[..., Any] | None = None, /, **declared: Unpack[_Age
 
 def known_tools() -> dict[str, Tool]:
     """One's own `search` or `read` takes the name. A task that has documents too is then refused."""
-    from folkmoot.tools.built_in import TOOLS  # which are declared with this module
-
-    return {tool.name: tool for tool in TOOLS} | _declared
+    return built_in_tools() | _declared
