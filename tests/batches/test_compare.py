@@ -209,3 +209,12 @@ def test_show_names_what_went_wrong(cli, client, model, word):
 
 def test_latent_is_refused_on_a_server_with_the_way_out(cli, word):
     assert "folkmoot[latent]" in cli("submit", "latent", word, "--json", status=2)["error"]["message"]
+
+
+@pytest.mark.parametrize("scorer", ["exact", "contains"])
+def test_every_scorer_that_asks_for_the_decimal_mark_takes_it(cli, model, word, scorer):
+    Path("one.csv").write_text(f"input;expected\n{word};1,250\n")
+    command = ("compare", "one.csv", "--score", scorer, "--json")
+    assert "--decimal" in cli(*command, status=2)["error"]["message"]
+    model.respond = lambda _: "Answer: 1250"
+    assert cli(*command, "--decimal", ".")["teams"][0]["score"] == 1

@@ -8,10 +8,11 @@ import openpyxl
 import pytest
 
 from folkmoot import InvalidInput
-from folkmoot.comparing import inference
+from folkmoot.comparing import inference, scorers
 from folkmoot.comparing.numbers import final_number
 from folkmoot.comparing.questions import Question, Terms, questions_in
 from folkmoot.comparing.scorers import contains, exact, numeric
+from folkmoot.comparing.scoring import find_scorer
 from folkmoot.datafiles import read_table
 from folkmoot.teamwork.choices.answers import answer_in
 
@@ -224,3 +225,11 @@ def test_the_example_file_is_read():
 
 def test_a_long_run_of_digits_and_commas_is_read_in_one_pass():
     assert final_number("1" + ",11" * 100_000) == 11
+
+
+async def test_a_new_built_in_scorer_is_one_file(tmp_path, monkeypatch):
+    (tmp_path / "short.py").write_text('HEEDS = ("tolerance",)\nscore = lambda output: len(output) < 5\n')
+    monkeypatch.setattr(scorers, "__path__", [*scorers.__path__, str(tmp_path)])
+    scorer = find_scorer("short")
+    grade = await scorer.grade(Question(1, "Why?", None, {}), {"output": "No."}, None, Terms())
+    assert (grade.score, scorer.heeds, scorer.needs_expected) == (1, ("tolerance",), False)

@@ -3,6 +3,7 @@
 A built-in scorer is a module of `scorers`, with a function `score` like a user's own. It may also have
 `targets(questions, terms)`, which reads every expected answer before anything is paid for, and
 `review(question, output, terms)`, which gives a task for a model, whose output `score` gets as `ruling`.
+`HEEDS` names which of `tolerance` and `decimal` it uses, and `NEEDS_MARKS` that it wants an `Answer:` line.
 """
 
 import importlib
@@ -13,7 +14,6 @@ import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import Any, NamedTuple, SupportsFloat
 
 from folkmoot.comparing import scorers
@@ -21,7 +21,7 @@ from folkmoot.comparing.questions import Question, Terms
 from folkmoot.errors import InvalidInput
 from folkmoot.validation import unknown
 
-BUILT_IN = [module.name for module in iter_modules(scorers.__path__)]
+_OPTIONAL = ("targets", "review", "HEEDS", "NEEDS_MARKS")
 _OFFERED = ("output", "expected", "input", "row", "result", "ruling", "terms")
 
 
@@ -42,6 +42,8 @@ class Scorer:
     parameters: dict[str, str]  # what is given for each
     targets: Callable[[Sequence[Question], Terms], list[Any]] = _as_they_are
     review: Callable[[Question, Any, Terms], tuple[dict[str, Any], Any]] | None = None
+    heeds: Sequence[str] = ()
+    needs_marks: bool = False
 
     @property
     def needs_expected(self) -> bool:
@@ -63,13 +65,13 @@ class Scorer:
 
 def find_scorer(name: str) -> Scorer:
     """`name` is built in, or is `FILE.py:FUNCTION` or `MODULE:FUNCTION`."""
-    if name in BUILT_IN:
+    if name in scorers.names():
         parts = vars(importlib.import_module(f"{scorers.__name__}.{name}"))
         function = parts["score"]
-        extras = {part: parts[part] for part in ("targets", "review") if part in parts}
+        extras = {part.lower(): parts[part] for part in _OPTIONAL if part in parts}
         return Scorer(name, function, _parameters(function, name), **extras)
     if ":" not in name and not name.endswith(".py"):
-        raise InvalidInput(f"{unknown('scorer', name, BUILT_IN)}. One's own is FILE.py:FUNCTION")
+        raise InvalidInput(f"{unknown('scorer', name, scorers.names())}. One's own is FILE.py:FUNCTION")
     source, _, attribute = (name if ":" in name else f"{name}:score").rpartition(":")
     is_file = source.endswith(".py")
     sys.path.append(str(Path(source).absolute().parent if is_file else Path.cwd()))

@@ -71,7 +71,7 @@ class Trial:
     async def check(self, api: Api, entrants: Sequence[Entrant], model: str | None) -> None:
         """What only the stack can tell: that every team, and the judge, can run and be priced."""
         self.entrants = list(entrants)
-        await check_all(api, entrants, self.like, model, needs_marks=self.scorer.name == "exact")
+        await check_all(api, entrants, self.like, model, needs_marks=self.scorer.needs_marks)
         teams = [entrant.resolved for entrant in entrants]
         if self.scorer.review:
             self.judge_model = self.judge_model or teams[0]["model"]

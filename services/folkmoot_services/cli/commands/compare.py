@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from folkmoot.comparing import scorers
 from folkmoot_services.cli import completing
 from folkmoot_services.cli.options import (
     COUNT,
@@ -33,7 +34,7 @@ from folkmoot_services.cli.options import (
     "--score",
     metavar="SCORER",
     shell_complete=completing.scorers,
-    help="exact (the default), numeric, contains, judge, facts, or one's own as FILE.py:FUNCTION.",
+    help=f"{', '.join(scorers.names())}, or one's own as FILE.py:FUNCTION. The default is exact.",
 )
 @click.option("--criteria", multiple=True, metavar="TEXT", help="What `judge` scores by. May be repeated.")
 @click.option(

@@ -82,8 +82,9 @@ class Request:
             raise InvalidInput("the judge needs --criteria, or right answers in an --expected column")
         if (self.criteria or self.judge_model) and not scorer.review:
             raise InvalidInput("--criteria and --judge-model need --score judge")
-        if (self.tolerance or self.decimal) and scorer.name != "numeric":
-            raise InvalidInput("--tolerance and --decimal need --score numeric")
+        for option, given in (("tolerance", self.tolerance), ("decimal", self.decimal)):
+            if given and option not in scorer.heeds:
+                raise InvalidInput(f"the scorer {scorer.name} takes no --{option}; `numeric` does")
         return scorer
 
     def _spending(self) -> tuple[str | None, dict[str, Any]]:

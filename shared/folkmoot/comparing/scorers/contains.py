@@ -12,6 +12,8 @@ from folkmoot.comparing.questions import Question, Terms
 from folkmoot.errors import InvalidInput
 from folkmoot.task import as_text
 
+HEEDS = ("decimal",)
+
 _IN_A_WORD = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"  # other scripts may run their words together
 
 

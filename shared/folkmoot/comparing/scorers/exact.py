@@ -9,6 +9,8 @@ from folkmoot.comparing.scorers import contains
 from folkmoot.task import as_text
 from folkmoot.teamwork.choices.answers import answer_in, data_in, marked_answer, match_key
 
+HEEDS = ("decimal",)
+NEEDS_MARKS = True
 UNMARKED = "it has the expected words, but marks no answer"
 
 _CHOICE = re.compile(r"\(?([a-j])(?:\)|[.:] )(?!.*\b[a-j]\))", re.S)  # `B) Paris`, but no list of choices

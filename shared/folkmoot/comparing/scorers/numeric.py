@@ -13,6 +13,8 @@ from folkmoot.errors import InvalidInput
 from folkmoot.task import as_text
 from folkmoot.teamwork.choices.answers import marked_answer
 
+HEEDS = ("decimal", "tolerance")
+
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 _A_DATE = re.compile(rf"\d\d?(?:-|\.? ){_MONTH}|{_MONTH}[- ]\d\d?", re.I)
 _ROUNDING = Fraction(1, 10**12)  # what a spreadsheet's arithmetic leaves in a fraction's last digits
