@@ -6,7 +6,10 @@ import threading
 
 import pytest
 
-from tests.models.calls import ask, failure
+from folkmoot.models.backends.direct import DirectBackend
+from folkmoot.models.backends.direct.endpoint import new_connector
+from folkmoot.models.types import ModelSpec
+from tests.models.calls import ask, call, failure
 from tests.support.model_server import Reply
 
 
@@ -79,3 +82,13 @@ async def test_connections_are_not_capped(models, server):
     await asyncio.to_thread(server.wait_for, 120)
     gate.set()
     assert len(await calls) == server.ledger.calls == 120
+
+
+@pytest.mark.parametrize(
+    ("url", "lists"), [("https://api.openai.com/v1", False), ("http://127.0.0.1/v1", True)]
+)
+async def test_openai_gets_a_schema_only_if_it_is_of_an_object(url, lists):
+    async with new_connector() as connector:
+        backend = DirectBackend("m", ModelSpec(model="any", url=url), connector)  # it is never called
+        assert backend.takes_schema(call(json_schema={"type": "object"}))
+        assert backend.takes_schema(call(json_schema={"type": "array"})) == lists

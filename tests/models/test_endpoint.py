@@ -124,3 +124,18 @@ async def test_a_proxy_gets_the_whole_url_and_its_credentials(http):
         head, _ = http.requests.pop()
         assert head[0] == f"POST {url} HTTP/1.1"
         assert "Proxy-Authorization: Basic YW5uOnB3" in head
+
+
+async def test_a_malformed_chunk_ends_the_reply_at_once_and_is_named(http):
+    async def spoil(_, content):
+        await content.readexactly(2)
+        http.writer.write(b"zz\r\n")
+        await content.read()
+
+    http.reply = b"HTTP/1.1 200 OK\r\nX-Content-Length: no\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n"
+    with pytest.raises(aiohttp.ClientPayloadError, match="chunk size"):
+        await asyncio.wait_for(http.endpoint.post(b"{}", {}, spoil), 10)
+    http.reply += b"zz\r\n"  # in one packet with the head
+    with pytest.raises(ModelError, match="chunk size") as raised:
+        await http.endpoint.post(b"{}", {}, whole)
+    assert (raised.value.code, raised.value.unconfirmed) == ("provider_error", True)

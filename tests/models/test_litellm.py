@@ -9,8 +9,8 @@ import pytest
 from folkmoot.models.backends.hosted.listed_prices import listed_ceiling
 from folkmoot.models.caching import marks_for
 from folkmoot.models.catalog import Models
-from folkmoot.models.pricing import ceiling
-from folkmoot.models.types import Message
+from folkmoot.models.pricing import Tokens, ceiling
+from folkmoot.models.types import Message, ModelSpec
 from tests.models.calls import KEY, SPEAKER, TOOLS, ask, failure
 from tests.support.model_server import Reply
 
@@ -232,3 +232,23 @@ def test_no_claude_can_cost_more_than_is_reserved_for_it(params):
         assert costs[0] <= 0.3 * price.input * (1 + 1e-9) and costs[1] <= 0.1 * price.output * (1 + 1e-9), (
             name
         )
+
+
+@pytest.mark.parametrize(
+    ("model", "anywhere", "regional"),
+    [
+        ("openai/gpt-5.6", {}, {"api_base": "https://eu.api.openai.com/v1"}),
+        (
+            "vertex_ai/claude-sonnet-4-6",
+            {"params": {"vertex_location": "global"}},
+            {"params": {"vertex_location": "europe-west1"}},
+        ),
+    ],
+)
+def test_a_regions_surcharge_is_both_reserved_and_counted(model, anywhere, regional):
+    from folkmoot.models.backends.hosted import HostedBackend  # which is only priced, and never called
+
+    plain, dearer = (HostedBackend("m", ModelSpec(model=model, **at), KEY) for at in (anywhere, regional))
+    tokens, usage = Tokens(1000, 100, 0, 0), {"prompt_tokens": 1000, "completion_tokens": 100}
+    assert dearer.cost_usd(tokens, usage) == pytest.approx(1.1 * plain.cost_usd(tokens, usage))
+    assert dearer.info.price.output == pytest.approx(1.1 * plain.info.price.output)

@@ -3,10 +3,13 @@
 import asyncio
 import socket
 import threading
+import time
 import traceback
+from types import SimpleNamespace
 
 import pytest
 
+from folkmoot.models import failures
 from folkmoot.models.places import without_place
 from folkmoot.models.types import Message, Price
 from tests.models.calls import KEY, SPEAKER, TOOLS, ask, failure, joined
@@ -76,6 +79,28 @@ async def test_a_failure_is_one_request_and_a_typed_error(
     error = await failure(remote(stream=stream))
     assert (error.code, error.unconfirmed, len(server.requests)) == (code, unconfirmed, 1)
     assert words in str(error)
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"Retry-After": "2", "retry-after-ms": "1500"}, 1.5),
+        ({"Retry-After": "Thu, 01 Jan 1970 00:01:00 GMT"}, 60),
+        ({"Retry-After": "Thursday, 01-Jan-70 00:01:00 GMT"}, 60),
+        ({"Retry-After": "Thu Jan  1 00:01:00 1970"}, 60),
+        ({"Retry-After": f"Thu, 01 Jan {10**20} 00:01:00 GMT"}, None),
+        ({"Retry-After": "soon"}, None),
+    ],
+)
+def test_every_form_of_retry_after_means_the_same_in_any_time_zone(headers, seconds):
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("TZ", "EST5")
+            patch.setattr(failures, "time", SimpleNamespace(time=lambda: 0))
+            time.tzset()
+            assert failures.retry_after_s(headers) == seconds
+    finally:
+        time.tzset()
 
 
 async def test_retry_after_is_passed_on(remote, server):

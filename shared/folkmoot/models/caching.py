@@ -10,6 +10,8 @@ from typing import Any
 from folkmoot.models.turns import chat_turns, wire_message
 from folkmoot.models.types import Message
 
+_Block = tuple[str, str, dict[str, Any]]  # its role, its text, and the further fields of its message
+
 _BREAK = "\n\n"
 _MARKER = {"cache_control": {"type": "ephemeral"}}
 _AHEAD = ("model", "tools", "json_schema")  # a change to any of these leaves nothing of a cache
@@ -26,7 +28,14 @@ def marks_for(request: Mapping[str, Any], earlier: Mapping[str, Any] | None) -> 
         marks = {shared, shared + max(len(blocks) - len(before), 0)}
     if request.get("tools"):  # results will follow all of it
         marks.add(len(blocks))
-    return sorted(marks - {0})
+    return sorted({_markable(blocks, mark) for mark in marks} - {0})
+
+
+def _markable(blocks: list[_Block], mark: int) -> int:
+    """OpenAI takes no marker on a model's own turn, and Claude none on one that has no text."""
+    while mark and blocks[mark - 1][0] == "assistant":
+        mark -= 1
+    return mark
 
 
 def marked_messages(messages: list[Message], marks: Collection[int]) -> list[dict[str, Any]]:
@@ -46,7 +55,7 @@ def marked_messages(messages: list[Message], marks: Collection[int]) -> list[dic
     return sent
 
 
-def _blocks(messages: list[Message]) -> list[tuple[str, str, dict[str, Any]]]:
+def _blocks(messages: list[Message]) -> list[_Block]:
     return [
         (role, text, extra) for role, texts, extra in chat_turns(_by_paragraph(messages)) for text in texts
     ]

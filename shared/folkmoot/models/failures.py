@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 from folkmoot.models.types import ModelError, ModelErrorCode
@@ -42,8 +42,9 @@ def retry_after_s(headers: Mapping[str, str]) -> float | None:
         with suppress(KeyError, ValueError):
             if math.isfinite(seconds := float(lowered[name]) * scale):
                 return max(0.0, seconds)
-    with suppress(KeyError, ValueError):
-        return max(0.0, parsedate_to_datetime(lowered["retry-after"]).timestamp() - time.time())
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(lowered.get("retry-after", "")):  # one with no zone is in GMT
+            return max(0.0, mktime_tz(date) - time.time())
     return None
 
 

@@ -17,6 +17,11 @@ def output_cap(spec: ModelSpec, *others: int | None) -> int | None:
     return min(filter(None, caps), default=None)
 
 
+def asks_for_an_object(call: ModelCall) -> bool:
+    """Providers refuse any other schema as `response_format`."""
+    return (call.json_schema or {}).get("type") == "object"
+
+
 def chat_request(
     call: ModelCall, spec: ModelSpec, *, cap: int | None, send_schema: bool, state_schema: bool
 ) -> Json:

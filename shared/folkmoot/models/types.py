@@ -51,9 +51,7 @@ class ModelSpec(BaseModel):
     max_output_tokens: int | None = Field(None, gt=0, description="The longest reply to ask for.")
     response_format: bool | None = Field(None, description="`false` if it cannot take a JSON schema.")
     stream: bool = Field(True, description="`false` if it cannot stream.")
-    cache_markers: bool | None = Field(
-        None, description="Whether to mark what to cache. Default: for Claude."
-    )
+    cache_markers: bool | None = Field(None, description="Whether to mark what to cache. Default: by model.")
     idle_timeout_s: float = Field(120, gt=0, description="How long it may stay silent before a retry.")
     engine: Literal["mistralrs", "transformers"] | None = Field(None, description="For a `local/` model.")
     params: dict[str, Any] = Field({}, description="Further request fields, such as `reasoning_effort`.")

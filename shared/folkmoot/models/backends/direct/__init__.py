@@ -15,9 +15,9 @@ from folkmoot.models.backends.direct.endpoint import Endpoint, new_connector
 from folkmoot.models.backends.direct.proxies import proxy_for
 from folkmoot.models.failures import broken_reply, error_words, refused_request
 from folkmoot.models.keys import basic_credentials, require_key
-from folkmoot.models.request import Json, embedding_request
+from folkmoot.models.request import Json, asks_for_an_object, embedding_request
 from folkmoot.models.stream import ReplyStream
-from folkmoot.models.types import ModelError, ModelSpec
+from folkmoot.models.types import ModelCall, ModelError, ModelSpec
 
 MOST_REPLY_BYTES = 128 * 2**20
 _PATH = "/chat/completions"
@@ -44,10 +44,13 @@ class DirectBackend(Backend):
             Endpoint(connector, base.with_user(None).with_path(path + end, keep_query=True), headers, proxy)
             for end in (_PATH, _EMBEDDINGS)
         )
+        self._is_openai = host.endswith(("api.openai.com", ".openai.azure.com"))
         # OpenAI's reasoning models refuse `max_tokens`, and many other servers know nothing else.
-        self._new_cap_field = "max_completion_tokens" in spec.params or host.endswith(
-            ("api.openai.com", ".openai.azure.com")
-        )
+        self._new_cap_field = self._is_openai or "max_completion_tokens" in spec.params
+
+    def takes_schema(self, call: ModelCall) -> bool:
+        fits = not self._is_openai or asks_for_an_object(call)
+        return (self.spec.response_format or fits) and super().takes_schema(call)
 
     async def send(self, body: Json, stream: ReplyStream, headers: dict[str, str]) -> None:
         if self._new_cap_field and "max_tokens" in body:

@@ -7,14 +7,17 @@ fifth of a worker's CPU. Here aiohttp does that once. The pool, DNS, TLS, proxie
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from aiohttp.http import HttpProcessingError, RawResponseMessage
 from yarl import URL
 
 from folkmoot.models.backend import CONNECT_TIMEOUT_S
+from folkmoot.models.failures import broken_reply
 from folkmoot.models.types import ModelError
 
 T = TypeVar("T")
@@ -23,9 +26,20 @@ _TIMEOUT = aiohttp.ClientTimeout(total=None, connect=CONNECT_TIMEOUT_S)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
+class _Handler(ResponseHandler):
+    """aiohttp's own tells no reader of a body that its chunks are malformed, and so leaves it waiting."""
+
+    def set_exception(self, exc: BaseException, *cause: Any, **named: Any) -> None:
+        if isinstance(exc, HttpProcessingError) and self._payload is not None and not self._payload.is_eof():
+            self._payload.set_exception(aiohttp.ClientPayloadError(f"malformed HTTP: {exc.message}"))
+        super().set_exception(exc, *cause, **named)
+
+
 def new_connector() -> aiohttp.TCPConnector:
     # Common servers close an idle connection after 5 s, and a request that races that close is lost.
-    return aiohttp.TCPConnector(limit=0, keepalive_timeout=4)
+    connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=4)
+    connector._factory = partial(_Handler, loop=asyncio.get_running_loop())
+    return connector
 
 
 class Endpoint:
@@ -66,8 +80,8 @@ class Endpoint:
                 response, content = await protocol.read()
                 while response.code in (100, 102, 103):
                     response, content = await protocol.read()
-            except HttpProcessingError as error:
-                raise ModelError("unreachable", f"no usable HTTP answer: {error.message}") from None
+            except HttpProcessingError as error:  # perhaps over a chunk that came with the head
+                raise broken_reply(f"no usable HTTP answer: {error.message}") from None
             outcome = await read(response, content)
             if not (transport.is_closing() or transport.get_write_buffer_size()):
                 connection.release()  # to the pool, if its reply was read to the end

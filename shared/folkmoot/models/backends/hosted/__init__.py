@@ -16,13 +16,13 @@ from folkmoot.models.backend import CONNECT_TIMEOUT_S, Backend, Commons
 from folkmoot.models.backends.direct import checked_url
 from folkmoot.models.backends.hosted.listed_prices import listed_ceiling, with_listed_cache_rates
 from folkmoot.models.backends.hosted.litellm_setup import litellm as _litellm
-from folkmoot.models.backends.hosted.litellm_setup import unlogged
+from folkmoot.models.backends.hosted.litellm_setup import region_of, unlogged
 from folkmoot.models.backends.hosted.web_search import can_search, search_fees_usd, searching
 from folkmoot.models.failures import broken_reply, refused_request
 from folkmoot.models.keys import basic_credentials, key_in, require_key
 from folkmoot.models.names import KEY_VARIABLES, key_variable, near_match, unknown_model
 from folkmoot.models.pricing import Tokens, ceiling, cost_usd
-from folkmoot.models.request import Json, embedding_request, output_cap
+from folkmoot.models.request import Json, asks_for_an_object, embedding_request, output_cap
 from folkmoot.models.stream import ReplyStream
 from folkmoot.models.types import ModelCall, ModelError, ModelInfo, ModelSpec
 
@@ -67,24 +67,28 @@ class HostedBackend(Backend):
             self._key = "unused"  # the provider's client demands one, though the server may not
         self._entry = _listed(provider, self._name)
         self._own_price = spec.usd_per_mtok and with_listed_cache_rates(spec.usd_per_mtok, self._entry)
-        price = self._own_price or listed_ceiling(self._entry, spec.params)
-        needs_markers = "claude" in self._name.lower() and bool(self._entry.get("supports_prompt_caching"))
+        self._region = region_of(provider, self._name, spec)
+        price = self._own_price or listed_ceiling(self._entry, spec.params, regional=bool(self._region))
+        is_claude = provider in _TAKE_MARKERS and "claude" in self._name.lower()
+        # OpenAI's models since GPT-5.6. litellm turns Claude's kind of marker into theirs.
+        has_breakpoints = provider == "openai" and self._entry.get("supports_prompt_cache_breakpoint")
+        needs_markers = bool(has_breakpoints or (is_claude and self._entry.get("supports_prompt_caching")))
         cap = output_cap(spec, self._entry.get("max_output_tokens"))
         self.info = ModelInfo(
             price=ceiling(price),
             max_output_tokens=cap,
             web_search=can_search(provider, self._entry),
-            cache_markers=needs_markers and provider in _TAKE_MARKERS
-            if spec.cache_markers is None
-            else spec.cache_markers,
+            cache_markers=needs_markers if spec.cache_markers is None else spec.cache_markers,
         )
+        if has_breakpoints and self.info.cache_markers and "prompt_cache_options" not in spec.params:
+            # Else each whole prompt is written to the cache, at a surcharge, and few are ever read.
+            self._route["prompt_cache_options"] = {"mode": "explicit"}
         fields = litellm.get_supported_openai_params(self._name, provider) or ()
         listed_without = self._entry and not self._entry.get("supports_response_schema")
         self._takes_schemas = "response_format" in fields and not listed_without
 
     def takes_schema(self, call: ModelCall) -> bool:
-        # Providers take only an object at the top.
-        fits = self._takes_schemas and (call.json_schema or {}).get("type") == "object"
+        fits = self._takes_schemas and asks_for_an_object(call)
         return (self.spec.response_format or fits) and super().takes_schema(call)
 
     def search_fields(self, body: Json) -> Json:
@@ -104,6 +108,7 @@ class HostedBackend(Backend):
             completion_tokens=tokens.output,
             usage_object=litellm.Usage(**counted),
             service_tier=self.spec.params.get("service_tier"),
+            **self._region,
         )
         return float(sum(costs)) + search_fees_usd(self._entry, usage)
 

@@ -19,12 +19,14 @@ def with_listed_cache_rates(price: Price, entry: dict[str, Any]) -> Price:
     return price.model_copy(update=rates)
 
 
-def listed_ceiling(entry: dict[str, Any], params: dict[str, Any]) -> Price | None:
+def listed_ceiling(entry: dict[str, Any], params: dict[str, Any], *, regional: bool = False) -> Price | None:
     """The highest rates that a request can meet, over long-context tiers, cache lifetimes and regions."""
     tables = [entry, *entry.get("tiered_pricing", ())]
     suffix = f"(_{re.escape(params['service_tier'])})?" if params.get("service_tier") else ""
     # A dearer region can be the account's own setting, but speed has to be asked for.
     factors = dict(entry.get("provider_specific_entry") or {})
+    if regional:
+        factors |= {key: value for key, value in entry.items() if "_uplift_multiplier" in key}
     fast = factors.pop("fast", 1)
     factor = max([1, *(value for value in factors.values() if isinstance(value, int | float))])
     factor *= fast if params.get("speed") == "fast" else 1

@@ -14,10 +14,14 @@ os.environ["LITELLM_MODE"] = "PRODUCTION"
 os.environ["MAX_IMAGE_URL_DOWNLOAD_SIZE_MB"] = "0"
 
 import litellm
+from litellm.litellm_core_utils.litellm_logging import resolve_vertex_location_for_cost
 from litellm.litellm_core_utils.rules import Rules
+from litellm.llms.openai.data_residency import infer_openai_data_residency
 from litellm.utils import function_setup
 
-__all__ = ["litellm", "unlogged"]
+from folkmoot.models.types import ModelSpec
+
+__all__ = ["litellm", "region_of", "unlogged"]
 
 litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
@@ -34,6 +38,15 @@ warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
 # The first call would import these on the event loop.
 for _name in ("openai.resources", "litellm.responses.streaming_iterator"):
     importlib.import_module(_name)
+
+
+def region_of(provider: str, name: str, spec: ModelSpec) -> dict[str, str]:
+    """Where requests will go, as `cost_per_token` takes it. Empty for a provider's global endpoint."""
+    found = {
+        "data_residency": infer_openai_data_residency(provider, spec.api_base),
+        "vertex_location": resolve_vertex_location_for_cost(provider, spec.params, None, name),
+    }
+    return {field: place for field, place in found.items() if place and place != "global"}
 
 
 def unlogged(request: dict[str, Any]) -> dict[str, Any]:
