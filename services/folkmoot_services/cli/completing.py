@@ -30,9 +30,9 @@ def models() -> Iterable[str]:
 
 @among
 def scorers() -> Iterable[str]:
-    from folkmoot.comparing.scoring import BUILT_IN
+    from folkmoot.comparing.scorers import names
 
-    return BUILT_IN
+    return names()
 
 
 def teams(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
