@@ -38,4 +38,7 @@ def _protocol(signal: SignalName) -> str:
             return chosen or usual
     own = f"OTEL_EXPORTER_OTLP_{signal.upper()}_ENDPOINT"
     setting, path = (own, f"/v1/{signal}") if env(own) else ("OTEL_EXPORTER_OTLP_ENDPOINT", "")
-    raise InvalidInput(f"{setting} must be a URL, such as http://localhost:4318{path}")
+    raise InvalidInput(
+        f"{setting} must be a URL, such as http://localhost:4318{path}. "
+        "A bare host and port needs OTEL_EXPORTER_OTLP_PROTOCOL=grpc"
+    )
