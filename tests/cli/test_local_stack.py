@@ -29,12 +29,12 @@ def test_two_that_start_at_once_share_a_stack_which_the_last_one_stops(local):
     assert "the model mock" in refusal and "the model other" in refusal
     assert "the model other" in local("doctor", env={"FOLKMOOT_MODEL": "other"}).stdout
     for name, gate in gates.items():
-        assert local.home.is_up()
+        assert local.home.is_up() and stat.S_IMODE(local.home.state.stat().st_mode) == 0o600
         gate.set()
         assert runs[name].communicate() == ("Done\n", "")
     assert nothing_runs(local)
     assert stat.S_IMODE(local.home.folder.stat().st_mode) == 0o700
-    secrets = [local.home.state, local.home.addresses, *local.home.folder.glob("*/server.conf")]
+    secrets = [local.home.addresses, *local.home.folder.glob("*/server.conf")]
     assert {stat.S_IMODE(file.stat().st_mode) for file in secrets} == {0o600}
 
 
@@ -46,6 +46,7 @@ async def test_submit_leaves_the_stack_up_until_its_run_ends_and_reading_starts_
     gate.set()
     (await lock(local.home.supervisor, shared=True)).close()
     assert nothing_runs(local)
+    assert not local.home.state.exists()  # or a command could have joined it in its last moment
 
     listed = local("ls", "--json", env={"FOLKMOOT_MODEL": "", "FOLKMOOT_MODEL_URL": ""})
     assert ([run["status"] for run in json.loads(listed.stdout)], listed.stderr) == (["completed"], "")

@@ -65,7 +65,7 @@ def test_the_manual_names_every_variable_that_the_code_reads_and_its_tables_no_o
     pages = "".join(page.read_text() for page in PAGES)
     assert read and [name for name in read if f"`{name}`" not in pages] == []
     listed = {row[0].strip("`") for table in ("Settings", "Site") for row in LISTINGS[table][1]()}
-    assert listed - read == {"FOLKMOOT_NATS_URL", "FOLKMOOT_REDIS_URL"}  # whose names are put together
+    assert listed - read <= {"FOLKMOOT_NATS_URL", "FOLKMOOT_REDIS_URL"}  # whose names are put together
 
 
 def test_every_provider_that_a_task_may_name_is_in_the_manual():

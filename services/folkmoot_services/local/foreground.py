@@ -29,7 +29,6 @@ def up(
         asyncio.run(_take_over(home, stack))
         supervisor = Supervisor(home, on_log)
         stack.callback(supervisor.stop)
-        stack.callback(home.state.unlink, missing_ok=True)  # so that whoever comes now waits for the end
         supervisor.start(
             os.environ | choice.settled(None).environment, [[name] for name in (*SERVICES, "gateway")]
         )

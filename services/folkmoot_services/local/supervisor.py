@@ -61,6 +61,8 @@ class Supervisor:
                 if self._has_died(service):
                     raise service.failure()
         save(self._home.state, {**urls, "choice": choice, "has_workers": has_workers})
+        # The first thing to go, so that nobody joins between the end of the servers and that of this process.
+        self._running.callback(self._home.state.unlink, missing_ok=True)
 
     def ready_record(self, name: str) -> Record:
         return next(service.ready for service in self._services if service.name == name)
