@@ -21,7 +21,7 @@ from a2a.utils import errors
 from folkmoot.client.api import Api
 from folkmoot_services.gateway.a2a_api import listing
 from folkmoot_services.gateway.gateway import Gateway
-from tests.gateway.dialogues import calls, held, inside
+from tests.gateway.dialogues import calls, held, inside, runs_about
 from tests.support.gateway import http_client, secret_of, start_gateway
 from tests.support.model_server import Reply
 from tests.support.stack import Stack
@@ -352,3 +352,15 @@ def test_a_team_of_one_stack_is_a_member_in_another_and_its_approvals_stay_appro
             client.ask("answer", {"id": id, "question": asked["id"], "answer": True, **edit})
         edited, approved = client.result(id)["output"].split(" | ")
     assert approved == "refunded 8" and "refunded" not in edited and '{"order":"6"}' in edited
+
+
+def test_no_run_begins_for_a_token_that_has_no_room_to_follow_it(http_as, model, stack, word):
+    http, message = http_as("narrow"), {"messageId": word, "role": "ROLE_USER", "parts": [{"text": word}]}
+    with held(model), http.stream("POST", "/v1/runs?stream=true", json={"team": "desk", "input": "Hi"}):
+        for method in ("SendMessage", "SendStreamingMessage"):
+            assert http.post("/a2a?A2A-Version=1.0", json=rpc(method, message=message)).status_code == 429
+        call = rpc("tools/call", name="desk", arguments={"input": word})
+        reply = http.post("/mcp", json=call, headers={"Accept": "application/json, text/event-stream"})
+        assert "streams open at once" in reply.text
+        with inside(stack) as outsider:
+            assert runs_about(outsider, word) == []

@@ -22,6 +22,7 @@ _RULES = {
     "poor": {"space": "shop", "budget": "small"},
     "humble": {"space": "shop", "max_priority": "low"},
     "hasty": {"runs_per_minute": 2, "max_streams": 1},
+    "narrow": {"max_streams": 1},
     "chatty": {"requests_per_minute": 2},
     "admin": {"roles": ["admin"]},
 }

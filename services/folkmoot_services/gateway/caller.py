@@ -114,6 +114,7 @@ class Caller:
                     yield batch
 
     def check_room_to_follow(self) -> None:
+        """Before a run is started, rather than refuse once it is being paid for."""
         self._account.check_room_for_a_stream()
 
     async def result(self, id: str) -> Body:

@@ -53,6 +53,8 @@ class Handler(RequestHandler):
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> types.Task:
         async with _calling(context) as caller:
+            if not params.configuration.return_immediately:
+                caller.check_room_to_follow()
             turn = await _receive(caller, params, context)
             if not params.configuration.return_immediately:
                 await while_connected(context.state["request"], turn.finish())
@@ -63,6 +65,7 @@ class Handler(RequestHandler):
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         async with _calling(context) as caller:
+            caller.check_room_to_follow()
             turn = await _receive(caller, params, context)
             task = await _reply(caller, turn, params)
             # However quick the run, its stream tells all of it.

@@ -73,7 +73,7 @@ async def _start(
 ) -> Response:
     stream = how.stream or (not how.wait and request.headers.get("accept") == "text/event-stream")
     if stream or how.wait:
-        caller.check_room_to_follow()  # rather than refuse once a paid run has begun
+        caller.check_room_to_follow()
     accepted = await start()
     id = accepted["id"]
     where = {"Location": f"/v1/runs/{id}"}

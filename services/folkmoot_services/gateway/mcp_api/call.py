@@ -43,6 +43,7 @@ class Call:
 
     async def make(self, team: str, params: types.CallToolRequestParams) -> Outcome:
         arguments, answered = parse(Arguments, params.arguments or {}), None
+        self._caller.check_room_to_follow()
         if params.request_state:
             question = await self._question(params.request_state)
             filled = (params.input_responses or {}).get("answer")

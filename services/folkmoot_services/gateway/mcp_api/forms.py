@@ -12,7 +12,7 @@ def form_for(question: Question) -> types.ElicitRequestFormParams:
     fields: dict[str, Any]
     if is_approval(question):
         fields = {
-            "approve": {"type": "boolean", "title": "Allow this call"},
+            "approve": {"type": "boolean", "title": "Allow this call", "default": False},
             "reason": {"type": "string", "title": "If not, why"},
         }
     else:
