@@ -38,7 +38,7 @@ class _Handler(ResponseHandler):
 def new_connector() -> aiohttp.TCPConnector:
     # Common servers close an idle connection after 5 s, and a request that races that close is lost.
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=4)
-    connector._factory = partial[ResponseHandler](_Handler, loop=asyncio.get_running_loop())
+    connector._factory = partial(_Handler, loop=asyncio.get_running_loop())  # type: ignore[assignment]
     return connector
 
 
