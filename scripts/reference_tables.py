@@ -7,6 +7,7 @@ column is written in the page, and is kept by the name that begins each row.
 import dataclasses
 import inspect
 import json
+import pkgutil
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -14,10 +15,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args, get_type_hints
 
 import click
+from fastapi import APIRouter, FastAPI
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+import folkmoot
 from folkmoot.config.operator import Config
 from folkmoot.config.settings import Settings
 from folkmoot.config.tokens import Token
@@ -30,13 +33,16 @@ from folkmoot.team import Agent, Hook, JudgeSettings, Limits, Team
 from folkmoot.teamwork.boards.board import Board
 from folkmoot.teamwork.graphs.spec import Edge, Node
 from folkmoot.teamwork.judge import Judge
-from folkmoot.teamwork.pattern import known_patterns
+from folkmoot.teamwork.pattern import Pattern, known_patterns
 from folkmoot.teamwork.people import Person
 from folkmoot.teamwork.run import Run
+from folkmoot.testing import rehearse
 from folkmoot.tools.a2a_spec import A2aAgent
+from folkmoot.tools.declaring import Tool
 from folkmoot.tools.info import ToolRule
 from folkmoot.tools.mcp_spec import McpServer
 from folkmoot_services import cli
+from folkmoot_services.gateway.app import PARTS
 from folkmoot_services.gateway.site import Site
 
 ROOT = Path(__file__).parents[1]
@@ -54,8 +60,8 @@ _KNOWN_SHAPES = {Task: "[A task](#the-task)", Row: "[A row](#a-runs-row)"}
 _CALLS: dict[type, tuple[str, str]] = {
     Run: (
         "run",
-        "agent role cast ask chat choose ask_in_latent_space takes_tools use gather settle spawn first "
-        "sleep random new_id lasting_board search_board board_view",
+        "agent role cast ask chat choose ask_in_latent_space takes_tools room sees_documents use "
+        "gather settle spawn first sleep random new_id lasting_board search_board board_view",
     ),
     Judge: ("run.judge", "rule select score approve decide vote"),
     Board: (
@@ -172,12 +178,52 @@ def _values() -> Iterator[list[str]]:
             ]
 
 
+def _routes() -> Iterator[list[str]]:
+    """Those of `/v1` and those that need no token. The other protocols have a page of their own."""
+    app = FastAPI()
+    for name in PARTS:
+        part = pkgutil.resolve_name(f"folkmoot_services.gateway.{name}")
+        if isinstance(part, APIRouter):
+            app.include_router(part)
+    paths = app.openapi()["paths"]
+    for path in sorted(paths, key=lambda path: (not path.startswith("/v1/runs"), not path.startswith("/v1"))):
+        for method, route in paths[path].items():
+            query = [f"`{one['name']}`" for one in route.get("parameters", ()) if one["in"] == "query"]
+            yield [f"`{method.upper()} {path}`", route["description"], ", ".join(query)]
+
+
+def _keywords(function: Callable[..., Any]) -> Iterator[str]:
+    """Its optional arguments, with those that it takes as `**Unpack[...]`."""
+    for name, one in inspect.signature(function).parameters.items():
+        if one.kind is one.VAR_KEYWORD:
+            yield from get_args(one.annotation)[0].__annotations__
+        elif one.kind is not one.POSITIONAL_ONLY and one.default is not one.empty:
+            yield name
+
+
+def _options(decorator: Callable[..., Any], defaults: dict[str, Any]) -> Iterator[list[str]]:
+    for name in _keywords(decorator):
+        default = defaults.get(name)
+        yield [f"`{name}`", f"`{default}`" if isinstance(default, int | float) else ""]
+
+
+def _plain() -> None: ...
+
+
+_A_TOOL = Tool(_plain, "tool")
+_A_TOOLS_DEFAULTS = vars(_A_TOOL.info) | vars(_A_TOOL) | {"approval": bool(_A_TOOL.info.approval)}
+
 LISTINGS: dict[str, tuple[list[str], Callable[[], Iterator[list[str]]]]] = {
     "commands": (["Command", "Does"], _commands),
     "verbs": (["Verb", "Does", "Request", "Reply"], _verbs),
     "events": (["`type`", "Journaled", "Further fields"], _events),
     **{owner.__name__: (["Call", "Gives"], partial(_calls, owner)) for owner in _CALLS},
     "values": (["Value", "Fields"], _values),
+    "routes": (["Route", "Does", "Query"], _routes),
+    "tool": (["Option", "Default"], partial(_options, folkmoot.tool, _A_TOOLS_DEFAULTS)),
+    "agent": (["Option", "Default"], partial(_options, folkmoot.agent, _A_TOOLS_DEFAULTS)),
+    "pattern": (["Option", "Default"], partial(_options, folkmoot.pattern, dict(vars(Pattern)))),
+    "rehearse": (["Argument"], lambda: ([f"`{name}`"] for name in _keywords(rehearse))),
     "compose": (["Variable", "Default"], _compose_variables),
     "Site": (["Variable", "Default", "Meaning"], lambda: _variables(Site, _SITE.__getitem__)),
     "Settings": (
@@ -219,7 +265,8 @@ def _merged(table: Table, old: str) -> str:
 
 
 def _name(row: list[str]) -> str:
-    return re.split("[ (]", row[0].strip("`").removeprefix("await "))[0]
+    """It ends at a call's or a command's arguments, but a route's path is part of it."""
+    return re.split(r" (?!/)|\(", row[0].strip("`").removeprefix("await "))[0]
 
 
 def _cells(line: str) -> list[str]:

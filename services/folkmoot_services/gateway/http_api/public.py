@@ -15,6 +15,7 @@ _asyncapi = cache(asyncapi)
 
 @router.get("/healthz", response_class=PlainTextResponse)
 async def alive() -> str:
+    """Whether it responds."""
     return "alive\n"
 
 

@@ -32,6 +32,7 @@ async def me(caller: Calling, request: Request) -> Response:
 
 @router.get("/patterns", response_model=replies.Patterns)
 async def patterns(caller: Calling) -> Response:
+    """The patterns, with their options."""
     return Json(await caller.offered("patterns"))
 
 
