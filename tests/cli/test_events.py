@@ -1,6 +1,7 @@
 import folkmoot
 from folkmoot.client.ordering import Ordering
 from folkmoot.client.tasks import make_task
+from folkmoot_services.cli.live.screen import Screen
 from folkmoot_services.cli.live.transcript import Transcript
 from tests.support.model_server import Reply
 
@@ -41,6 +42,19 @@ def test_speakers_stay_apart_and_half_written_json_is_readable():
         assert list(transcript.read(each)) == []
     said = {speaker.name: speaker.so_far().texts[0][0] for speaker in transcript.speakers.values()}
     assert said == {"Agent a": "reason: It is sim", "Agent b": "Hello"}
+
+
+async def test_a_speaker_who_has_finished_is_not_drawn_again(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    screen = Screen()
+    screen.read(event("step_started", "a"))
+    with screen.live():
+        screen.read(event("step_finished", "b", kind="model", output={"text": "First"}))
+        assert "Agent a" in capsys.readouterr().out
+        screen.read(event("step_finished", "a", kind="model", output={"text": "Second"}))
+        screen.read(event("step_finished", "c", kind="model", output={"text": "Third"}))
+        assert capsys.readouterr().out.count("Agent a") == 1
 
 
 def test_kinds_of_event_and_step_from_a_newer_stack_are_shown():

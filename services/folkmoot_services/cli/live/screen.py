@@ -1,9 +1,9 @@
 """Draws a run: finished passages scroll by, above those who are speaking now and the running totals."""
 
+import asyncio
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from itertools import islice
-from threading import Lock
 from typing import Any
 
 from rich.console import Group
@@ -21,6 +21,7 @@ from folkmoot_services.cli.printing import harmless, new_console, one_line
 INDENT = "  "  # so that nothing which a model writes can pass for a heading
 LONGEST_WRAPPED = 100_000
 ROWS_PER_SPEAKER = 4
+FRAME_S = 0.125
 
 
 class Screen:
@@ -31,7 +32,6 @@ class Screen:
         self._held: list[Passage] | None = None
         self._transcript = Transcript()
         self._spinner = Spinner("dots", style="dim")
-        self._changing = Lock()  # rich draws from a thread of its own
 
     @contextmanager
     def live(self) -> Iterator[None]:
@@ -53,9 +53,11 @@ class Screen:
             self._draw()
 
     def _draw(self) -> None:
-        self._drawing.enter_context(
-            Live(console=self._console, get_renderable=self._now, transient=True, refresh_per_second=8)
+        """Not from rich's own thread, whose frame can cut into a print and leave rows behind."""
+        live = self._drawing.enter_context(
+            Live(self, console=self._console, transient=True, auto_refresh=False)
         )
+        self._drawing.callback(asyncio.create_task(_animate(live)).cancel)
 
     def read(self, event: Event) -> None:
         for passage in self.note(event):
@@ -63,8 +65,7 @@ class Screen:
 
     def note(self, event: Event) -> list[Passage]:
         """Take the event in, and leave the printing to the caller."""
-        with self._changing:
-            return list(self._transcript.read(event))
+        return list(self._transcript.read(event))
 
     def print(self, passage: Passage) -> None:
         if self._held is not None:
@@ -114,15 +115,15 @@ class Screen:
         wrapped = Text(safe).wrap(self._console, max(self._console.width - len(INDENT), 1))
         return [Text(INDENT + line.plain.rstrip(), style) for line in wrapped]
 
-    def _now(self) -> Group:
+    def __rich__(self) -> Group:
+        """Rich asks at every print too, so a speaker who has finished is not drawn again."""
         width, height = self._console.size
         room = max(height - 3, ROWS_PER_SPEAKER)
-        with self._changing:
-            speakers = self._transcript.speakers
-            shown = [speaker.so_far() for speaker in islice(speakers.values(), room // ROWS_PER_SPEAKER)]
-            totals = [self._transcript.status, wording.spent(self._transcript.usage)]
-            if hidden := len(speakers) - len(shown):
-                totals.append(f"{hidden:,} more at work")
+        speakers = self._transcript.speakers
+        shown = [speaker.so_far() for speaker in islice(speakers.values(), room // ROWS_PER_SPEAKER)]
+        totals = [self._transcript.status, wording.spent(self._transcript.usage)]
+        if hidden := len(speakers) - len(shown):
+            totals.append(f"{hidden:,} more at work")
         lines: list[Text] = []
         for passage in shown:
             rows = room // len(shown) - 2
@@ -134,6 +135,12 @@ class Screen:
             lines += [_heading(passage), *body[-rows:], Text()]
         self._spinner.update(text=Text(one_line(" · ".join(totals)), "dim"))
         return Group(*lines, self._spinner)
+
+
+async def _animate(live: Live) -> None:
+    while True:
+        await asyncio.sleep(FRAME_S)
+        live.refresh()
 
 
 def _indented(text: str) -> str:
