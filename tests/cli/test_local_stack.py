@@ -2,6 +2,7 @@ import json
 import signal
 import stat
 import threading
+import time
 
 import httpx2
 import pytest
@@ -11,6 +12,7 @@ from folkmoot.config.settings import Settings
 from folkmoot.errors import InvalidInput
 from folkmoot.models.names import DEFAULT_LOCAL_MODEL
 from folkmoot_services.local.choice import Choice
+from folkmoot_services.local.history import choice_at
 from folkmoot_services.local.locks import is_held, lock
 from tests.support.model_server import Reply
 
@@ -58,11 +60,15 @@ def test_a_run_outlives_its_supervisor_and_the_orphans_are_cleared(local):
     local.model.respond = lambda body: Reply(
         "Done", gate=threading.Event() if len(local.model.requests) == 1 else None
     )
+    (config := local.folder / "folkmoot.yaml").write_text("retention_days: 3\n")
     run = local.start("run", "single", "Hi", env={"FOLKMOOT_LEASE_S": "1"})
     local.model.wait_for(1)
+    config.write_text("retention_days: 4\n")
     local.kill("supervisor.pid")
     assert run.communicate()[0] == "Done\n"
     assert nothing_runs(local)
+    # The new stack has read the edit, so it must not pass for the earlier version.
+    assert choice_at(local.home, time.time())["digest"] == Choice.of(Settings(config=config)).digest
 
 
 def test_a_service_that_cannot_start_says_why(local):

@@ -53,6 +53,12 @@ class Choice:
             return replace(self, model=model, url=None)
         return replace(self, model=DEFAULT_LOCAL_MODEL) if self.is_open else self
 
+    def reread(self) -> Self:
+        """For a stack that starts again, and so reads the files as they are now."""
+        if not self.config:
+            return self
+        return replace(self, digest=self.of(Settings(config=Path(self.config))).digest)
+
     @property
     def environment(self) -> dict[str, str]:
         return {
@@ -105,8 +111,8 @@ def _chats(models: object) -> bool:
 
 def _mismatch(what: str) -> InvalidInput:
     return InvalidInput(
-        f"the local stack is already running with {what}. Stop it or let its runs end, or set "
-        "FOLKMOOT_DATA_DIR to start a second one",
+        f"the local stack is already running with {what}. Stop `folkmoot up` if that runs it, or else let "
+        "the commands and runs that use it end. Or set FOLKMOOT_DATA_DIR to start a second one",
         code="other_stack",
     )
 

@@ -43,7 +43,8 @@ async def _take_over(home: Home, stack: ExitStack) -> None:
         if await running_state(home):
             raise Unavailable(
                 f"the local stack in {home.folder} is already running, under process "
-                f"{home.supervisor.read_text()}. Set FOLKMOOT_DATA_DIR to start a second one"
+                f"{home.supervisor.read_text()}. Unless that is another `folkmoot up`, it stops when the "
+                "commands and runs that use it have ended. Or set FOLKMOOT_DATA_DIR to start a second one"
             )
         home.state.unlink(missing_ok=True)
         stack.enter_context(await lock(home.users, shared=True))  # so no other user is the last

@@ -125,6 +125,6 @@ async def _revive(home: Home, choice: Choice) -> None:
         try:
             with await lock(home.gate):
                 if not home.is_up():
-                    await _start(home, choice, SERVICES)
+                    await _start(home, choice.reread(), SERVICES)
         except (FolkmootError, OSError) as error:
             say_once(f"The local stack has ended, and does not start again: {error}")
