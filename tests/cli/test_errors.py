@@ -102,6 +102,27 @@ def test_a_full_disk(local, options, unbuffered):
     assert ran.stderr == "Error: No space left on device\n"
 
 
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("run single - <&-", 2, "is empty"),
+        ("codec encode <&-", 2, "not valid JSON"),
+        ("run single Hi >&-", 0, ""),
+        ("run single - <&- >&- 2>&-", 2, ""),
+    ],
+)
+def test_a_closed_stream_counts_as_dev_null(remote, line, status, words):
+    remote.command = ["sh", "-c", f'"$@" {line}', "sh", *remote.command]
+    assert words in remote(status=status).stderr
+
+
+@pytest.mark.parametrize("code", ["press()", "class A:\n    __set_name__ = press\nclass B:\n    a = A()"])
+def test_ctrl_c_while_the_command_loads(local, code):
+    press = "import signal\npress = lambda *_: signal.raise_signal(signal.SIGINT)\n"
+    (local.folder / "click.py").write_text(press + code)
+    assert local("patterns", status=1).stderr == "Aborted!\n"
+
+
 def test_a_server_that_is_down(local):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
