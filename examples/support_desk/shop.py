@@ -1,4 +1,4 @@
-"""A shop's own tools. Every service but the gateway imports this file; only the agent worker calls what is in it."""
+"""A shop's own tools. Other services import this file too, but only the agent worker calls it."""
 
 import hmac
 import os
