@@ -1,12 +1,14 @@
 """An error says what is wrong, where, and what to do. `local` fails any test that shows a traceback."""
 
 import json
+import signal
 import socket
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+import folkmoot
 from folkmoot_services.cli import main
 
 
@@ -29,6 +31,7 @@ def elsewhere(tmp_path, monkeypatch):
         (["run", "debate", "what", "is", "this"], "in quotes"),
         (["validate"], "folkmoot init"),
         (["validate", "trip"], "Go to the project's folder"),
+        (["validate", "🎉" * 90], "unknown pattern"),
         (["run", "single", "{a: 1}", "--json-input"], "input: not valid JSON"),
         (["retry", "a", "--max-cost-usd", "nan"], "'--max-cost-usd': nan is not a number"),
         (["submit", "single", "--batch", "a.csv", "-o", "b.csv"], "name it b.jsonl"),
@@ -128,6 +131,23 @@ def test_a_server_that_is_down(local):
         closed.bind(("127.0.0.1", 0))
         env = {"FOLKMOOT_NATS_URL": f"nats://127.0.0.1:{closed.getsockname()[1]}"}
         assert "Start the server, or check FOLKMOOT_NATS_URL" in local("ls", env=env, status=1).stderr
+
+
+def test_an_input_in_the_place_of_the_team(remote):
+    assert "The team comes first" in remote("run", "Tabs or spaces?", "debate", status=2).stderr
+
+
+def test_a_path_is_no_input():
+    with pytest.raises(folkmoot.InvalidInput, match="input: is a path"):
+        folkmoot.run("single", Path("notes.txt"))
+
+
+def test_ctrl_c_ends_mcp_while_its_input_is_open(remote):
+    server = remote.start("mcp")
+    print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}), file=server.stdin, flush=True)
+    assert json.loads(server.stdout.readline())["id"] == 1
+    server.send_signal(signal.SIGINT)
+    assert (server.stderr.read(), server.wait()) == ("\nAborted!\n", 1)
 
 
 def test_an_unknown_run(remote):

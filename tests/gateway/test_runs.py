@@ -27,6 +27,13 @@ def test_a_run_is_accepted_read_exported_and_deleted(http, word):
         assert next(events_in(stream))["input"] == "Another"
 
 
+def test_a_wrong_path_or_method_is_named(http):
+    for path, status in (("/runs", 404), ("/v1/runs/a/cancel", 405)):
+        reply = http.get(path)
+        assert reply.status_code == status
+        assert reply.json()["error"]["message"].startswith(f"there is no route 'GET {path}'")
+
+
 def test_a_wait_that_times_out_leaves_a_run_that_can_be_cancelled_and_retried(http, model, word):
     gate = threading.Event()
     model.respond = lambda body: Reply("Late", gate=gate)

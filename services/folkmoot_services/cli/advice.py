@@ -1,7 +1,7 @@
 """What to do about an error, where the command line knows more than whoever raised it."""
 
+import os
 import re
-from pathlib import Path
 
 from folkmoot.config.operator import DEFAULT_FILE
 from folkmoot.config.settings import env
@@ -13,8 +13,10 @@ def advice_on(error: FolkmootError) -> str | None:
         return "`folkmoot ls` lists the runs."
     if named := re.match(r"team(?:\.pattern)?: unknown pattern '(.+?)';", error.message):
         for file in (named[1] + ending for ending in (".yaml", ".yml", ".json")):
-            if Path(file).is_file():
+            if os.path.isfile(file):  # noqa: PTH113 pathlib raises for a name that is too long
                 return f"For the team file, write {file} in full."
+        if " " in named[1]:
+            return "The team comes first, and then its input."
     has_operator = env("FOLKMOOT_NATS_URL") or env("FOLKMOOT_CONFIG") or DEFAULT_FILE.exists()
     if (
         error.code in ("unknown_pattern", "unknown_tool")

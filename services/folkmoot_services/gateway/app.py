@@ -50,7 +50,7 @@ async def open_app(gateway: Gateway) -> AsyncIterator[FastAPI]:
         yield app
 
 
-async def _refuse(_: Request, error: Exception) -> Response:
+async def _refuse(request: Request, error: Exception) -> Response:
     """Every error has the shape that it has on NATS."""
     match error:
         case FolkmootError():
@@ -60,9 +60,11 @@ async def _refuse(_: Request, error: Exception) -> Response:
             # Its place begins with `body` or `query`, which is worth naming only if nothing follows.
             return response_to(explain(first | {"loc": first["loc"][1:] or first["loc"]}))
         case HTTPException():
-            response = response_to(
-                FolkmootError(HTTPStatus(error.status_code).name.lower(), str(error.detail))
-            )
+            message = str(error.detail)
+            if error.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+                asked = f"{request.method} {request.scope['path'][:80]}"
+                message = f"there is no route {asked!r}; /openapi.json lists them"
+            response = response_to(FolkmootError(HTTPStatus(error.status_code).name.lower(), message))
             response.status_code = error.status_code
             response.headers.update(error.headers or {})
             return response

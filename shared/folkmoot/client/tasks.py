@@ -47,6 +47,8 @@ def pointing_into(team: TeamLike, model: str | None = None) -> Iterator[None]:
 
 def make_task(team: TeamLike, input: Any, *, model: str | None = None, **fields: Any) -> Task:
     """`team` is a pattern's or team's name, a team, the path of a team file, a pattern or a custom agent."""
+    if isinstance(input, Path):  # or the team would be paid to read the file's name
+        raise InvalidInput("is a path; give the file's text, or give the path as `documents`", ("input",))
     if path := team_file(team):
         from folkmoot.config.operator import load_team
 

@@ -71,7 +71,7 @@ def find_scorer(name: str) -> Scorer:
         extras = {part.lower(): parts[part] for part in _OPTIONAL if part in parts}
         return Scorer(name, function, _parameters(function, name), **extras)
     if ":" not in name and not name.endswith(".py"):
-        raise InvalidInput(f"{unknown('scorer', name, scorers.names())}. One's own is FILE.py:FUNCTION")
+        raise InvalidInput(f"{unknown('scorer', name, scorers.names())} (one's own is FILE.py:FUNCTION)")
     source, _, attribute = (name if ":" in name else f"{name}:score").rpartition(":")
     is_file = source.endswith(".py")
     sys.path.append(str(Path(source).absolute().parent if is_file else Path.cwd()))

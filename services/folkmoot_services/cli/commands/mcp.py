@@ -6,7 +6,7 @@ import click
 from folkmoot.config.operator import operators_file
 from folkmoot.config.settings import Settings
 from folkmoot_services.cli.options import json_option
-from folkmoot_services.cli.printing import print_json
+from folkmoot_services.cli.printing import print_json, tell
 from folkmoot_services.cli.stack import connected
 from folkmoot_services.gateway.gateway import Gateway
 from folkmoot_services.gateway.mcp_api.server import serve_stdio
@@ -41,4 +41,6 @@ def _for_a_host(settings: Settings) -> dict[str, object]:
 
 async def _serve() -> None:
     async with connected("submit") as client, Gateway.on(client) as gateway:
+        if sys.stdin.isatty():
+            tell("Waiting for an MCP host's requests. `folkmoot mcp --json` prints the settings for a host.")
         await serve_stdio(gateway)

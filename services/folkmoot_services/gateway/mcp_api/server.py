@@ -1,11 +1,13 @@
 """The MCP server, whatever carries it."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from importlib.metadata import version
 from typing import Any
 
+import anyio
 from mcp import types
 from mcp.server import Server
 from mcp.server.context import ServerRequestContext
@@ -75,6 +77,13 @@ async def _teams(caller: Caller) -> dict[str, Choice]:
         raise MCPError(types.INTERNAL_ERROR, error.message) from None
 
 
+class _Input(anyio.AsyncFile[str]):
+    """The library's own read cannot be cancelled, so Ctrl-C would wait for the next line."""
+
+    async def readline(self) -> str:
+        return await anyio.to_thread.run_sync(self.wrapped.readline, abandon_on_cancel=True)
+
+
 async def serve_stdio(gateway: Gateway) -> None:
     """Until standard input ends. Calls that are open then are cancelled."""
 
@@ -83,8 +92,10 @@ async def serve_stdio(gateway: Gateway) -> None:
 
     desertion = Desertion(gateway.api.connection)
     server = server_for(owner, desertion)
+    # Not `sys.stdin`, which Python cannot close at its exit while a read is under way.
+    lines = _Input(os.fdopen(0, encoding="utf-8", errors="replace", closefd=False))
     try:
-        async with stdio_server() as (reading, writing):
+        async with stdio_server(lines) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
     finally:
         await desertion.carry_out(LAST_WORDS_S)

@@ -102,7 +102,7 @@ def check_parts(
         if node.agent and node.agent not in roster:
             raise InvalidInput(unknown("agent", node.agent, roster), ("nodes", name, "agent"))
         if node.team and node.team not in (teams := [agent.name for agent in agents if agent.team]):
-            problem = f"{unknown('team', node.team, teams)}. A team is declared under `agents`"
+            problem = f"{unknown('team', node.team, teams)} (a team is declared under `agents`)"
             raise InvalidInput(problem, ("nodes", name, "team"))
         refer(node.sees or [], ["input"], "nodes", name, "sees")
         expression(node.for_each, "nodes", name, "for_each")
