@@ -55,6 +55,11 @@ async def test_an_unmarked_prompt_pays_for_no_write_unless_the_operator_says(off
     assert server.requests[0].get("prompt_cache_options") == options
 
 
+async def test_a_server_that_refuses_the_options_is_sent_no_markers(offer, server):
+    models = offer(model=GPT, api_base=server.url, params={"prompt_cache_options": None})
+    assert not (await models.describe("m")).cache_markers
+
+
 async def test_reads_and_writes_cost_their_listed_prices(offer, server):
     details = {"cached_tokens": 1000, "cache_write_tokens": 200}
     usage = {"prompt_tokens": 1300, "completion_tokens": 50, "total_tokens": 1350}

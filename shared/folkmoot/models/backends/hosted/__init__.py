@@ -70,8 +70,10 @@ class HostedBackend(Backend):
         self._region = region_of(provider, self._name, spec)
         price = self._own_price or listed_ceiling(self._entry, spec.params, regional=bool(self._region))
         is_claude = provider in _TAKE_MARKERS and "claude" in self._name.lower()
-        # OpenAI's models since GPT-5.6. litellm turns Claude's kind of marker into theirs.
-        has_breakpoints = provider == "openai" and self._entry.get("supports_prompt_cache_breakpoint")
+        # OpenAI's models since GPT-5.6. litellm turns Claude's kind of marker into theirs, but for an
+        # `api_base` only if the request has `prompt_cache_options`, which a null in `params` takes out.
+        takes_options = provider == "openai" and spec.params.get("prompt_cache_options", {}) is not None
+        has_breakpoints = takes_options and self._entry.get("supports_prompt_cache_breakpoint")
         needs_markers = bool(has_breakpoints or (is_claude and self._entry.get("supports_prompt_caching")))
         cap = output_cap(spec, self._entry.get("max_output_tokens"))
         self.info = ModelInfo(
