@@ -24,6 +24,7 @@ async def in_two_pages(context, call_next):
 
 server = MCPServer("crm", log_level="ERROR", middleware=[in_two_pages])
 READS = ToolAnnotations(read_only_hint=True)
+clogged = []
 
 
 @server.tool()
@@ -87,9 +88,25 @@ async def freeze(marks: str) -> str:
     return "thawed"
 
 
+@server.tool()
+def linger(marks: str) -> str:
+    """Until its mark is taken away."""
+    Path(marks).write_text("begun")
+    while Path(marks).exists():
+        time.sleep(0.01)
+    return "stayed"
+
+
+@server.tool()
+def clog() -> str:
+    """The proxy will give up on the next request."""
+    clogged.append(True)
+    return "clogged"
+
+
 def behind_a_proxy(app):
     async def proxy(scope, receive, send):
-        gives_up = (b"mcp-name", b"dawdle") in scope.get("headers", ())
+        gives_up = (b"mcp-name", b"dawdle") in scope.get("headers", ()) or (clogged and clogged.pop())
         await (Response(status_code=504) if gives_up else app)(scope, receive, send)
 
     return proxy

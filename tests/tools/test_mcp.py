@@ -118,6 +118,15 @@ def test_a_call_that_a_proxy_gave_up_on_may_yet_take_effect(client, far):
     assert client.run(*calling("far.dawdle"))["output"].endswith("and may yet take effect")
 
 
+@pytest.mark.parametrize("tools", [["dawdle", "pid"], ["clog", "pid"]], ids=["a call", "a ping"])
+def test_one_lost_request_spoils_no_other_call(client, far, tmp_path, tools):
+    lingering = client.submit(*calling("far.linger", marks=tmp_path / "mark"))
+    until(lambda: marks_in(tmp_path / "mark"), "the call to begin")
+    outputs = [client.run(*calling(f"far.{tool}"))["output"] for tool in tools]
+    (tmp_path / "mark").unlink()
+    assert (client.result(lingering)["output"], outputs[-1]) == ("stayed", str(far.process.pid))
+
+
 def test_a_restart_between_calls_spoils_not_even_an_unsafe_one(client, far):
     def pids():
         runs = [client.submit(*calling(f"{server}.pid")) for server in ("crm", "far")]

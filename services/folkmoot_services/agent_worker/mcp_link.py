@@ -44,24 +44,45 @@ class Link:
         self._scrubber = scrubber
         self._report = report
         self._client: Client | None = None
+        self._under_way: set[object] = set()  # calls
         self._up = asyncio.Event()
         self._broke = asyncio.Event()
 
     async def client(self) -> Client:
         """One that has just been heard from, so that a restart between two calls spoils neither."""
+        pause_s = FIRST_PAUSE_S
         while True:
             await self._up.wait()
             if client := self._client:
                 try:
                     await client.session.send_ping()
-                except BROKEN:
-                    self.drop(client)
+                except BROKEN as error:
+                    self._lost(client, error)
+                    await asyncio.sleep(pause_s)
+                    pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
                     continue
                 except MCPError:  # the newest protocol has no ping, but a refusal is an answer too
                     pass
-                return client
+                if client is self._client:
+                    return client
 
-    def drop(self, client: Client | None) -> None:
+    async def call(self, client: Client, tool: str, arguments: Any, meta: Any) -> types.CallToolResult:
+        self._under_way.add(mark := object())
+        try:
+            return await client.call_tool(tool, arguments, meta=meta)
+        except BROKEN as error:
+            self._under_way.remove(mark)
+            self._lost(client, error)
+            raise
+        finally:
+            self._under_way.discard(mark)
+
+    def _lost(self, client: Client, error: Exception) -> None:
+        """Over HTTP one request can fail alone, and closing the client would break off all the others."""
+        if isinstance(error, SessionNotFoundError) or not self._under_way:
+            self._drop(client)
+
+    def _drop(self, client: Client) -> None:
         if client is self._client:
             self._client = None
             self._up.clear()
@@ -97,12 +118,12 @@ class Link:
                     # Only a broken connection is given up here: a slow one may have calls under way.
                     try:
                         await self._report(await asyncio.wait_for(_list(client), RELIST_S))
-                    except BROKEN:
-                        return
+                    except BROKEN as error:
+                        self._lost(client, error)
                     except (MCPError, TimeoutError):
                         continue
         finally:
-            self.drop(client)
+            self._drop(client)
 
     @asynccontextmanager
     async def _connected(self) -> AsyncIterator[Client]:

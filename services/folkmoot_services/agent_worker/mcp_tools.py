@@ -83,6 +83,7 @@ class McpTools:
 
     async def _call(self, request: ToolRequest, rule: ToolRule, meta: dict[str, object]) -> Done:
         safe = request.tool in self._safe if rule.safe is None else rule.safe
+        name = request.tool.partition(".")[2]
         timeout_s, sent = rule.timeout_s or DEFAULT_TIMEOUT_S, 0
         problem = f"it did not finish in {timeout_s:g} s"
         with suppress(TimeoutError):
@@ -91,14 +92,8 @@ class McpTools:
                     client = await self.link.client()
                     sent += 1
                     try:
-                        result = await client.call_tool(
-                            request.tool.partition(".")[2],
-                            request.arguments,
-                            meta=meta,  # type: ignore[arg-type]
-                        )
-                        return _as_done(result)
+                        return _as_done(await self.link.call(client, name, request.arguments, meta))
                     except BROKEN as error:
-                        self.link.drop(client)
                         sent -= isinstance(error, SessionNotFoundError)  # it was turned away unread
                         if sent and not safe:
                             break
