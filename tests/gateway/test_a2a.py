@@ -152,6 +152,9 @@ def test_a_card_may_be_cached_by_its_own_reader(http):
 
 
 def test_a_refusal_of_a_token_has_the_status_that_says_so(http_as, word):
+    older = {"kind": "message", "messageId": word, "role": "user", "parts": [{"kind": "text", "text": "Hi"}]}
+    for method in ("message/send", "message/stream"):
+        assert http_as("boss").post("/a2a", json=rpc(method, message=older)).status_code == 403
     message = {"messageId": word, "role": "ROLE_USER", "parts": [{"text": "Hi"}]}
     for method in ("SendMessage", "SendStreamingMessage"):
         reply = http_as("boss").post("/a2a?A2A-Version=1.0", json=rpc(method, message=message))
@@ -323,7 +326,10 @@ async def test_tokens_are_kept_apart_and_only_an_approver_approves(connect, guar
     assert state_of(await bot.get_task(GetTaskRequest(id=task.id))) == "working"
     with pytest.raises(A2AClientError, match="403"):
         await send(bot, saying("yes", to=task))
+    referring = saying("Go on.")
+    referring.message.reference_task_ids.append(task.id)
     for ask in (
+        send(bob, referring),
         bob.get_task(GetTaskRequest(id=task.id)),
         bob.cancel_task(CancelTaskRequest(id=task.id)),
         send(bob, saying("yes", to=task)),

@@ -55,16 +55,19 @@ async def _answer(dispatcher: JsonRpcDispatcher, request: RpcRequest) -> Respons
             {"jsonrpc": "2.0", "id": None, "error": {"code": PARSE_ERROR, "message": error.message}}
         )
     response = await dispatcher.handle_requests(request)
-    if request.refusal:
-        raise request.refusal
     if isinstance(response, EventSourceResponse):
         response.ping_interval, response.send_timeout = KEEP_ALIVE_S, STALLED_S
-        response.body_iterator = _final_at_a_question(response.body_iterator)
+        events = aiter(response.body_iterator)
+        # For 0.3 the library calls the handler only once the stream is read, when its status has been sent.
+        response.body_iterator = _final_at_a_question(await anext(events), events)
+    if request.refusal:
+        raise request.refusal
     return response
 
 
-async def _final_at_a_question(events: AsyncIterable[Any]) -> AsyncIterator[Any]:
+async def _final_at_a_question(first: Any, events: AsyncIterable[Any]) -> AsyncIterator[Any]:
     """In 0.3 a stream's last event is `final`. The library marks only that of a task that has ended."""
+    yield first
     async for event in events:
         match '"input-required"' in event["data"] and json.loads(event["data"]):
             case {"result": {"final": False, "status": {"state": "input-required"}} as update} as reply:
