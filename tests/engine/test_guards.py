@@ -65,6 +65,22 @@ def test_edited_arguments_are_what_runs_and_the_model_is_told():
     assert 'changed the arguments to {"amount":5}' in model.asked[1].prompt
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments", "edited", "problem"),
+    [
+        ("give_back", {"amount": 500}, {"amount": "five"}, "amount: 'five' is not of type 'integer'"),
+        ("give_back", {"amount": 500}, {}, "'amount' is a required property"),
+        ("give_back", {"amount": 500}, {"amount": 5, "to": "me"}, "'to' was unexpected"),
+        ("board_write", {"section": "a", "text": "b"}, {"section": "a"}, "'text' is a required property"),
+    ],
+)
+def test_edited_arguments_that_do_not_fit_the_tool_are_refused(tool, arguments, edited, problem):
+    team = {"pattern": "single", "agents": [{"name": "Desk", "tools": [tool]}], "approvals": [tool]}
+    model = ScriptedModel(Calls((tool, arguments)))
+    with pytest.raises(InvalidInput, match=f"arguments: these do not fit the tool {tool}.*{problem}"):
+        rehearse(team, "Task", model, person=lambda _: {"answer": True, "arguments": edited})
+
+
 @pytest.mark.parametrize(("config", "ran"), [(Config(), [5]), (GATED, [])])
 def test_an_approval_expires_to_its_default_but_the_operators_only_to_a_denial(config, ran):
     team = desk(approvals={"give_back": {"timeout_s": 60, "default": True}})

@@ -33,6 +33,20 @@ def test_the_same_answer_again_does_nothing_and_another_is_a_conflict(client):
     assert client.ask("answer", answer | {"answer": "hold"})["error"]["code"] == "conflict"
 
 
+def test_an_approval_with_arguments_that_do_not_fit_is_refused_and_its_question_stays_open(client, model):
+    call = Reply(tool_calls=[("1", "board_write", '{"section": "plan", "text": "Go."}')])
+    model.respond = lambda body: call if len(model.requests) == 1 else body["messages"][-1]["content"]
+    agents = [{"name": "Desk", "tools": ["board_write"]}]
+    id = client.submit({"pattern": "single", "agents": agents, "approvals": ["board_write"]})
+    question = question_of(client, id)
+    approval = {"id": id, "question": question["id"], "answer": True}
+    error = client.ask("answer", approval | {"arguments": {"section": "plan", "text": 5}})["error"]
+    assert error["code"] == "invalid" and "text: 5 is not of type 'string'" in error["message"]
+    assert question_of(client, id) == question
+    client.ask("answer", approval | {"arguments": {"section": "plan", "text": "Stay."}})
+    assert client.result(id)["output"].endswith("Saved as version 1.")
+
+
 def test_a_question_expires_to_its_default(client, model):
     assert client.run({"pattern": "consult", "options": {"timeout_s": 0.2}})["status"] == "completed"
     assert model.requests[-1]["messages"][-1]["content"] == "They said hold"

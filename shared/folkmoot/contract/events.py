@@ -18,6 +18,7 @@ class Question(BaseModel):
     choices: list[str] | None = None
     tool: str | None = None
     arguments: Body | None = None
+    parameters: Body | None = Field(None, description="The JSON schema that edited arguments must meet.")
     default: Any = None
     expires_at: float | None = None
     key: str | None = Field(None, description="The name of the caller's key that is asked for.")

@@ -70,6 +70,7 @@ class Question(BaseModel):
     choices: list[str] | None = None
     tool: str | None = None
     arguments: dict[str, Any] | None = None
+    parameters: dict[str, Any] | None = Field(None, exclude_if=lambda value: value is None)  # their schema
     timeout_s: float | None = None
     default: Any = None  # the answer once `timeout_s` is over
     key: str | None = Field(None, exclude_if=lambda value: value is None)

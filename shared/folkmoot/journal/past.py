@@ -31,7 +31,7 @@ from folkmoot.task import Failure
 
 _UNKNOWN = Failure(code="unknown_outcome", message="its worker never reported; it may have taken effect")
 _SPEAKING = ("model", "judge", "agent")
-_MAY_DIFFER = ("max_tokens", "model", "board", BASIS)
+_MAY_DIFFER = ("max_tokens", "model", "board", "parameters", BASIS)
 
 
 def digest_of(request: dict[str, Any]) -> str:

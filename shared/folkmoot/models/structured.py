@@ -117,6 +117,13 @@ def read_structured(text: str, schema: dict[str, Any], *, truncated: bool) -> tu
     return None, problem or "The reply holds no complete, well-formed JSON."
 
 
+def misfit(value: Any, schema: dict[str, Any]) -> str | None:
+    """Where a value, just as it is, breaks a schema. None also if that schema cannot be checked."""
+    with suppress(ModelError, TooCostly, RecursionError), allowance():
+        return _problems(value, validator_of(schema))
+    return None
+
+
 def _values(text: str, schema: dict[str, Any], truncated: bool) -> list[Any]:
     with suppress(ValueError):
         whole = from_json(text, allow_inf_nan=False)
@@ -178,9 +185,12 @@ def _fit(value: Any, validator: Validator) -> tuple[Any, str | None]:
     holder = [value]
     for error in _with_causes(errors):
         _match_enum(holder, error)
-    errors = list(islice(validator.iter_errors(holder[0]), _MOST_PROBLEMS))
-    problems = [best_match([error]) for error in errors]
-    return holder[0], " ".join(f"At {p.json_path}: {_brief(p.message)}." for p in problems) or None
+    return holder[0], _problems(holder[0], validator)
+
+
+def _problems(value: Any, validator: Validator) -> str | None:
+    problems = [best_match([error]) for error in islice(validator.iter_errors(value), _MOST_PROBLEMS)]
+    return " ".join(f"At {p.json_path}: {_brief(p.message)}." for p in problems) or None
 
 
 def _with_causes(errors: list[ValidationError]) -> Iterator[ValidationError]:

@@ -7,7 +7,7 @@ from typing import Any
 from folkmoot.engine.branches import Promise
 from folkmoot.engine.core import Engine
 from folkmoot.engine.steps import Step
-from folkmoot.errors import StepError
+from folkmoot.errors import InvalidInput, StepError
 from folkmoot.journal.entries import Question, Signal
 from folkmoot.task import as_text
 
@@ -20,6 +20,15 @@ class Answer:
     arguments: dict[str, Any] | None = None
     reason: str | None = None
     kept: bool = False  # given in the run that this one was forked from
+
+
+def check_edit(question: dict[str, Any], answer: Any, arguments: dict[str, Any] | None) -> None:
+    """Comes before the journal, where an approval that cannot be carried out would use up its question."""
+    if answer is True and arguments not in (None, question["arguments"]) and question.get("parameters"):
+        from folkmoot.models.structured import misfit  # jsonschema is slow to import
+
+        if problem := misfit(arguments, question["parameters"]):
+            raise InvalidInput(f"these do not fit the tool {question['tool']}. {problem}", ("arguments",))
 
 
 class Person:

@@ -33,6 +33,7 @@ from folkmoot.models.types import EmbedCall, ModelCall
 from folkmoot.task import Result
 from folkmoot.teamwork.execution import Execution
 from folkmoot.teamwork.pattern import Pattern
+from folkmoot.teamwork.people import check_edit
 from folkmoot.testing.scripted import ScriptedModel
 from folkmoot.tools.declaring import Tool
 from folkmoot.tools.library import Library, Meaning
@@ -167,9 +168,10 @@ class Stage:
         person = self._directions.get("person")
         if person is None or asked.step not in self._execution.engine.people.open:
             return None
-        if (given := person(question_of(asked))) is None:
+        if (given := person(question := question_of(asked))) is None:
             return None
         fields = given if isinstance(given, dict) and "answer" in given else {"answer": given}
+        check_edit(question, fields["answer"], fields.get("arguments"))
         return Answered(
             **{"at": self._now, "step": asked.step, "agent": asked.agent, "by": "person", **fields}
         )

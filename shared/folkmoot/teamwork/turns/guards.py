@@ -66,6 +66,7 @@ class Guards:
             text=f"May {by} call {tool.name} with {as_text(arguments)}?",
             tool=tool.name,
             arguments=arguments,
+            parameters=tool.parameters,
             timeout_s=min(filter(None, (asked.timeout_s, tool.approval_timeout_s)), default=None),
             default=asked.default and tool.approval is None,
         )
