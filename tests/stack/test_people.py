@@ -1,6 +1,6 @@
 from tests.stack.scenes import hold
 from tests.support.model_server import Reply
-from tests.support.outsider import Outsider
+from tests.support.outsider import Outsider, until
 
 
 def question_of(client, id):
@@ -146,6 +146,29 @@ def test_cancelling_a_nested_team_aborts_its_call_and_leaves_its_parent_alive(cl
         5,
     )
     assert result["details"]["failures"][0]["message"] == "Inner was cancelled"
+
+
+def test_cancelling_a_nested_team_says_whether_it_took_hold(client):
+    agents = [{"name": "Inner", "team": "consult"}]
+    options = {"concurrency": 1, "max_failures": 1}
+    id = client.submit({"pattern": "map", "agents": agents, "options": options}, ["a", "b", "c"])
+
+    def next_question(before):
+        return until(
+            lambda: next(
+                (q["id"] for q in client.ask("get", {"id": id})["questions"] if q["id"] > before), ""
+            ),
+            "a question",
+        )
+
+    first = next_question("")
+    client.ask("answer", {"id": id, "question": first, "answer": "ship"})
+    second = next_question(first)
+    assert client.ask("cancel", {"id": id, "step": first})["cancelled"] is False
+    assert [client.ask("cancel", {"id": id, "step": second})["cancelled"] for _ in range(2)] == [True, True]
+    client.ask("answer", {"id": id, "question": next_question(second), "answer": "ship"})
+    assert [failure["index"] for failure in client.result(id)["details"]["failures"]] == [1]
+    assert len(client.journal(id, "cancel_requested")) == 1
 
 
 def test_records_add_up_across_runs(client):

@@ -46,7 +46,8 @@ class Api:
     def __init__(self, node: Node, owner: Owner, intake: Intake) -> None:
         self._node = node
         self._intake = intake
-        forks, steering = Forks(node, intake), Steering(node, owner, intake.deferral)
+        onlooker = Onlooker(node, owner.patterns)
+        forks, steering = Forks(node, intake), Steering(node, owner, intake.deferral, onlooker)
         recovery, self._stats = Recovery(node, owner, intake), Stats(node, owner.holder)
         archive, inventory = (
             Archive(node, intake.deferral),
@@ -60,7 +61,7 @@ class Api:
             "ensure": Reuse(node, owner, intake).ensure,
             "progress": archive.progress,
             "task": archive.task,
-            "details": Onlooker(node, owner.patterns).details,
+            "details": onlooker.details,
             "export": archive.export,
             "entries": archive.entries,
             "delete": archive.delete,

@@ -86,7 +86,7 @@ class Handle:
         return run
 
     async def cancel(self, step: str | None = None) -> bool:
-        """The run, or only the nested team that `step` is in. False if the run had ended already."""
+        """The run, or only the nested team that `step` is in. False if that had ended already."""
         within = {"step": step} if step else {}
         return bool((await self._api.request("cancel", {"id": self.id, **within}))["cancelled"])
 

@@ -55,6 +55,7 @@ class Engine:
         self._texts = Texts()
         self._texts.read(accepted)
         self._scopes: dict[str, Scope] = {}
+        self._cancelled: set[str] = set()
         self._timed: dict[Scope, None] = {}
         self._steps: dict[str, Step] = {}
         self._unwanted: list[Step] = []
@@ -217,12 +218,18 @@ class Engine:
 
     def _halt(self, team: str, code: str) -> None:
         if scope := self._scopes.get(team):
+            if code == "cancelled":
+                self._cancelled.add(team)
             if code == BUDGET and (budget := self.accepted.budget):
                 what = f"found too little left of the budget {budget[0]!r} for this {budget[1].per}"
             else:
                 value = getattr(scope.limits, code, None)
                 what = f"reached its {code} of {value:,.10g}" if value else code
             self.close_scope(scope, Halted(code, what))
+
+    def ended_uncancelled(self, team: str) -> bool:
+        """Of a nested team that has begun. No entry marks its end, so only a replay can tell."""
+        return team not in self._scopes and team not in self._cancelled
 
     def _vacate(self, step: Step) -> None:
         step.scope.occupy(-1)

@@ -1,17 +1,17 @@
-"""The verb `details`: what a pattern has noted so far, from a replay that takes no step.
+"""Looks into an open run, for `details` and for cancelling a nested team, by a replay that takes no step.
 
 Any replica can answer, and a run that nobody asks about costs nothing. A replay is kept for a short while,
 so that a client which asks again and again has each entry applied once.
 """
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from folkmoot.contract.requests import About
 from folkmoot.errors import FolkmootError
-from folkmoot.journal.entries import Accepted, Ended
+from folkmoot.journal.entries import Accepted
 from folkmoot.service.node import Node
 from folkmoot.store.listing import find_run
 from folkmoot.teamwork.execution import Execution
@@ -22,6 +22,7 @@ MOST_KEPT = 32
 KEPT_S = 60
 ENTRIES_A_PAGE = 200  # other runs get their turn between pages
 Body = dict[str, Any]
+T = TypeVar("T")
 Key = tuple[str, float]  # an id can be used again once its run is deleted, so also when it was accepted
 
 
@@ -42,32 +43,37 @@ class Onlooker:
     async def details(self, body: Body) -> Body:
         id = parse(About, body).id
         run = await find_run(self._node.pipe, id)
-        if "ended_at" in run:
-            ended = await self._node.journals.ending(id)
-            return {"id": id, "details": ended and ended.result.details}
+        so_far = None if "ended_at" in run else await self._look(run, Execution.details_so_far)
+        ended = await self._node.journals.ending(id)  # it may have ended meanwhile
+        return {"id": id, "details": ended.result.details if ended else so_far}
+
+    async def ended_uncancelled(self, run: Body, team: str) -> bool:
+        """False also where the run cannot be replayed here."""
+        return bool(await self._look(run, lambda execution: execution.engine.ended_uncancelled(team)))
+
+    async def _look(self, run: Body, see: Callable[[Execution], T]) -> T | None:
         if run["status"] == "parked":  # its replay may be what kills orchestrators
-            return {"id": id, "details": None}
-        replay = self._replay(key := (id, run["accepted_at"]))
+            return None
+        replay = self._replay(key := (run["id"], run["accepted_at"]))
         async with replay.lock:
             try:
-                return {"id": id, "details": await self._catch_up(id, replay)}
+                await self._catch_up(run["id"], replay)
+                return see(replay.execution) if replay.execution else None
             except (FolkmootError, ValueError):  # the pattern is elsewhere, or notes no JSON
                 self._drop(key)
-                return {"id": id, "details": None}
+                return None
 
-    async def _catch_up(self, id: str, replay: _Replay) -> Body | None:
+    async def _catch_up(self, id: str, replay: _Replay) -> None:
         while True:
             entries = await self._node.journals.read(id, replay.applied, ENTRIES_A_PAGE)
             for entry in entries:
-                if isinstance(entry, Ended):
-                    return entry.result.details
                 if isinstance(entry, Accepted):
                     replay.execution = Execution(entry, self._patterns)
                 elif replay.execution:
                     replay.execution.apply(entry)
                 replay.applied += 1
             if len(entries) < ENTRIES_A_PAGE:
-                return replay.execution.details_so_far() if replay.execution else None
+                return
 
     def _replay(self, key: Key) -> _Replay:
         expiry = asyncio.get_running_loop().call_later(KEPT_S, self._drop, key)

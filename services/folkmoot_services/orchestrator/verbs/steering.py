@@ -17,15 +17,17 @@ from folkmoot.teamwork.people import check_edit
 from folkmoot.validation import parse, unknown
 from folkmoot_services.orchestrator.deferral import Deferral
 from folkmoot_services.orchestrator.owner import Owner
+from folkmoot_services.orchestrator.verbs.onlooker import Onlooker
 
 Body = dict[str, Any]
 
 
 class Steering:
-    def __init__(self, node: Node, owner: Owner, deferral: Deferral) -> None:
+    def __init__(self, node: Node, owner: Owner, deferral: Deferral, onlooker: Onlooker) -> None:
         self._node = node
         self._owner = owner
         self._deferral = deferral
+        self._onlooker = onlooker
         self._notifier = Notifier(node, owner.holder)
 
     async def answer(self, body: Body) -> Body:
@@ -62,7 +64,7 @@ class Steering:
 
     async def _cancel_team(self, asked: Cancel) -> Body:
         """Stop the innermost nested team around a step. To its parent it is an agent that failed."""
-        await find_run(self._node.pipe, asked.id)
+        run = await find_run(self._node.pipe, asked.id)
         teams = {
             section.id
             for entry in await self._node.journals.read(asked.id)
@@ -72,8 +74,13 @@ class Steering:
         if not teams:
             raise InvalidInput(f"{asked.step} is in no nested team that has begun", ("step",))
         team = max(teams, key=len)
+        too_late = {"id": asked.id, "step": team, "cancelled": False, "status": run["status"]}
+        if "ended_at" in run or await self._onlooker.ended_uncancelled(run, team):
+            return too_late
         entry = LimitReached(at=time.time(), team=team, limit="cancelled")
-        return await self._stop(asked.id, f"cancel {team}", entry) | {"step": team}
+        reply = await self._stop(asked.id, f"cancel {team}", entry) | {"step": team}
+        # Its last step may have been journaled just before.
+        return too_late if await self._onlooker.ended_uncancelled(run, team) else reply
 
     async def _stop(self, id: str, token: str, entry: Entry) -> Body:
         verdict = await self._append(id, token, entry)
