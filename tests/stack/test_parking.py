@@ -22,7 +22,8 @@ def test_a_parked_run_can_be_cancelled_time_out_or_go_on_with_the_right_code(
     gate = hold(model)
     resumed, cancelled = client.submit("relay"), client.submit("relay")
     expired = client.submit({"pattern": "relay", "limits": {"wait_timeout_s": 0.2}})
-    model.wait_for(3)
+    hooked = client.submit({"pattern": "relay", "hooks": [{"when": "result", "policy": "No numbers."}]})
+    model.wait_for(4)
     stack.running("orchestrator").stop()
     gate.set()
     (wrong,) = stack.start("orchestrator", **change)
@@ -35,13 +36,16 @@ def test_a_parked_run_can_be_cancelled_time_out_or_go_on_with_the_right_code(
     assert (result["status"], result["usage"]["calls"]) == ("cancelled", 1)
     assert result["output"].startswith("Reply number")
     assert ending(client.result(expired)) == ("exhausted", "wait_timeout_s")
-    assert len(model.requests) == 3
+    client.status(hooked, "parked")
+    client.ask("cancel", {"id": hooked})
+    assert client.result(hooked)["output"] is None  # its hook has not seen what was said
+    assert len(model.requests) == 4
 
     wrong.stop()
     stack.start("orchestrator")
     assert client.result(resumed)["status"] == "completed"
     assert [event["agent"] for event in client.journal(resumed, "step_started")] == ["Ann", "Bob"]
-    assert len(model.requests) == 4
+    assert len(model.requests) == 5
 
 
 def test_a_run_whose_step_cannot_be_sent_still_ends_by_its_time_limit(client):

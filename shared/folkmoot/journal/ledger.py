@@ -13,7 +13,7 @@ class Ledger:
         self._cost: float | None = 0.0
         self._models: dict[str, None] = {}
         self._unreported: dict[tuple[str, int], Hold] = {}
-        self.last_text: str | None = None
+        self._last_text: str | None = None
         self.cancelled = False
 
     def read(self, entry: Entry) -> None:
@@ -37,7 +37,16 @@ class Ledger:
 
     def _note_text(self, done: Finished | Heirloom) -> None:
         if done.output and done.kind in ("model", "agent"):
-            self.last_text = done.output.get("text") or self.last_text
+            self._last_text = done.output.get("text") or self._last_text
+
+    @property
+    def hooked(self) -> bool:
+        return any(team.hooks for team in self._accepted.team.walk())
+
+    @property
+    def last_text(self) -> str | None:
+        """The partial work of last resort. None under a hook, which may have blocked it or not seen it."""
+        return None if self.hooked else self._last_text
 
     @property
     def usage(self) -> Usage:

@@ -77,8 +77,8 @@ class Execution:
         return details
 
     def _partial_work(self, error: Exception) -> Any:
-        if any(team.hooks for team in self.engine.accepted.team.walk()):
-            return work_so_far(self._run)  # the journal's last text may be one that a hook blocked
+        if self.ledger.hooked:
+            return work_so_far(self._run)
         found = (
             self._run.partial,
             error.partial if isinstance(error, StepError) else None,
