@@ -83,6 +83,12 @@ def parse_json(data: bytes | str) -> Any:
     return value
 
 
+def check_keywords(what: str, given: Iterable[str], declared: type) -> None:
+    """Python does not hold `**keywords` to their `TypedDict`, so a misspelt one would pass for none."""
+    if wrong := set(given) - declared.__annotations__.keys():
+        raise InvalidInput(unknown(what, min(wrong), declared.__annotations__))
+
+
 def as_data(input: Any) -> Any:
     """A JSON list or object, also when it came as text, as it does from a command line. Else the input."""
     if isinstance(input, str) and input.lstrip().startswith(("{", "[")):

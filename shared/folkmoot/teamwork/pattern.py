@@ -11,7 +11,7 @@ from folkmoot.errors import PatternError
 from folkmoot.models.types import ModelInfo
 from folkmoot.task import Failure
 from folkmoot.team import Agent, Team
-from folkmoot.validation import Form
+from folkmoot.validation import Form, check_keywords
 
 PatternFunction = Callable[..., Coroutine[Any, Any, Any]]
 ModelCheck = Callable[[Team, Mapping[str, ModelInfo]], None]
@@ -117,6 +117,7 @@ def pattern(
     function: PatternFunction | None = None, /, **declaration: Unpack[_Declaration]
 ) -> Pattern | Callable[[PatternFunction], Pattern]:
     """Offer `async def name(run)` or `async def name(run, options: MyOptions)` as a way for teams to work."""
+    check_keywords("option of @folkmoot.pattern", declaration, _Declaration)
 
     def declare(function: PatternFunction) -> Pattern:
         if not inspect.iscoroutinefunction(function):

@@ -18,7 +18,7 @@ from folkmoot.teamwork.pattern import known_patterns
 from folkmoot.testing.scripted import ScriptedModel
 from folkmoot.testing.stage import Directions, Stage
 from folkmoot.tools.declaring import known_tools
-from folkmoot.validation import parse
+from folkmoot.validation import check_keywords, parse
 
 START = 1_800_000_000.0
 
@@ -66,6 +66,7 @@ def rehearse(
 def _play(
     task: Task, model: ScriptedModel, directions: Directions, offspring: forking.Offspring | None
 ) -> Rehearsal:
+    check_keywords("direction", directions, Directions)
     given = directions.get("config") or Config()
     config = given if isinstance(given, Config) else load_config(Settings(config=Path(given)))
     patterns, tools = known_patterns(), known_tools()  # with those of its modules

@@ -16,7 +16,7 @@ from folkmoot.tools.built_in import built_in_tools
 from folkmoot.tools.choosing import GROUPS, RESERVED
 from folkmoot.tools.info import Allowance, ToolInfo, ToolRule
 from folkmoot.tools.library import Meaning
-from folkmoot.validation import unknown
+from folkmoot.validation import check_keywords
 
 DEFAULT_TIMEOUT_S = 300
 DEFAULT_CONCURRENCY = 16
@@ -133,9 +133,8 @@ _declared: dict[str, Tool] = {}
 
 
 def _declare(function: Callable[..., Any] | None, kind: Literal["tool", "agent"], declared: Any) -> Any:
-    options = (_ToolDeclaration if kind == "tool" else _AgentDeclaration).__annotations__
-    if wrong := declared.keys() - options:  # a misspelt `approval` must not pass for none
-        raise InvalidInput(unknown(f"option of @folkmoot.{kind}", min(wrong), options))
+    options = _ToolDeclaration if kind == "tool" else _AgentDeclaration
+    check_keywords(f"option of @folkmoot.{kind}", declared, options)
     if function is None:
         return lambda function: _declare(function, kind, declared)
     if not callable(function):
