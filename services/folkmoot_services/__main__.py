@@ -1,5 +1,6 @@
 """Where the `folkmoot` program starts. It loads next to nothing before it can take Ctrl-C."""
 
+import io
 import os
 import sys
 
@@ -7,6 +8,7 @@ import sys
 def main() -> None:
     try:
         _open_closed_streams()
+        _let_any_text_be_printed()
         from folkmoot_services import cli
 
         cli.main()
@@ -25,6 +27,15 @@ def _open_closed_streams() -> None:
             lowest_free = os.open(os.devnull, os.O_RDWR)
             os.set_inheritable(lowest_free, True)
             setattr(sys, name, os.fdopen(lowest_free, mode))
+
+
+def _let_any_text_be_printed() -> None:
+    """Whatever the locale, a pipe gets UTF-8. A terminal gets an escape for what it cannot show."""
+    if isinstance(out := sys.stdout, io.TextIOWrapper):
+        if out.isatty():
+            out.reconfigure(errors="backslashreplace")
+        else:
+            out.reconfigure(encoding="utf-8", errors=out.errors)
 
 
 if __name__ == "__main__":  # a child process loads this too

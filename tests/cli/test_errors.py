@@ -9,7 +9,12 @@ import pytest
 from click.testing import CliRunner
 
 import folkmoot
+from folkmoot.errors import InvalidInput
+from folkmoot.models.names import unknown_model
 from folkmoot_services.cli import main
+from folkmoot_services.cli.advice import advice_on
+from folkmoot_services.cli.live.following import follow
+from tests.support.model_server import Reply
 
 
 def refusal(*arguments, **env):
@@ -86,6 +91,12 @@ def test_a_value_of_the_wrong_kind(line, words):
     assert words in refusal("validate", "team.yaml")
 
 
+def test_a_model_of_ones_own_without_its_server(monkeypatch):
+    monkeypatch.setattr("os.environ", {"FOLKMOOT_MODEL": "llama3"})
+    error = InvalidInput(str(unknown_model("llama3", [])))
+    assert "set FOLKMOOT_MODEL_URL too" in advice_on(error)
+
+
 def test_a_team_file_that_is_named_without_its_ending():
     Path("mine.yaml").write_text("pattern: vote")
     assert "write mine.yaml in full" in refusal("validate", "mine")
@@ -148,6 +159,22 @@ def test_ctrl_c_ends_mcp_while_its_input_is_open(remote):
     assert json.loads(server.stdout.readline())["id"] == 1
     server.send_signal(signal.SIGINT)
     assert (server.stderr.read(), server.wait()) == ("\nAborted!\n", 1)
+
+
+def test_a_pipe_gets_utf_8_in_any_locale(remote):
+    remote.model.respond = lambda body: Reply("Größe 🎉")
+    ran = remote("run", "single", "Hi", env={"PYTHONIOENCODING": "latin-1"}, text=False)
+    assert ran.stdout == "Größe 🎉\n".encode()
+
+
+async def test_a_run_that_waits_for_a_tool_outside_its_project(monkeypatch, capsys):
+    async def events():
+        yield {"type": "status", "run": "r", "status": "waiting", "reason": "no worker is up for: tool-add"}
+        yield {"type": "run_ended", "result": {"status": "cancelled"}}
+
+    monkeypatch.setattr("os.environ", {})
+    await follow(None, events(), as_json=True)
+    assert "Go to the project's folder" in capsys.readouterr().err
 
 
 def test_an_unknown_run(remote):

@@ -17,14 +17,17 @@ def advice_on(error: FolkmootError) -> str | None:
                 return f"For the team file, write {file} in full."
         if " " in named[1]:
             return "The team comes first, and then its input."
-    has_operator = env("FOLKMOOT_NATS_URL") or env("FOLKMOOT_CONFIG") or DEFAULT_FILE.exists()
-    if (
-        error.code in ("unknown_pattern", "unknown_tool")
-        and "did you mean" not in error.message
-        and not has_operator
-    ):
-        return (
-            f"Your own teams, tools and patterns are named in {DEFAULT_FILE}, and this folder has none. "
-            "Go to the project's folder, or set FOLKMOOT_CONFIG."
-        )
+    if error.code in ("unknown_pattern", "unknown_tool") and "did you mean" not in error.message:
+        return on_a_missing_project()
+    if f"Unknown model {env('FOLKMOOT_MODEL')!r}" in error.message and not env("FOLKMOOT_MODEL_URL"):
+        return "For a model on your own OpenAI-compatible server, set FOLKMOOT_MODEL_URL too."
     return None
+
+
+def on_a_missing_project() -> str | None:
+    if env("FOLKMOOT_NATS_URL") or env("FOLKMOOT_CONFIG") or DEFAULT_FILE.exists():
+        return None
+    return (
+        f"Your own teams, tools and patterns are named in {DEFAULT_FILE}, and this folder has none. "
+        "Go to the project's folder, or set FOLKMOOT_CONFIG."
+    )

@@ -12,6 +12,7 @@ from folkmoot.client.handle import Handle
 from folkmoot.journal.events import Event
 from folkmoot.telemetry.switches import trace_link
 from folkmoot_services.cli import wording
+from folkmoot_services.cli.live.passages import Passage
 from folkmoot_services.cli.printing import print_json, print_output, tell
 
 if TYPE_CHECKING:  # these load rich, which a pipe seldom needs
@@ -56,8 +57,22 @@ async def _read(
             if not screen and event["type"] == "status" and wording.is_news(event, status):
                 status, reason = event["status"], event["reason"]
                 tell(f"{event['run']} is {status}" + (f": {reason}" if reason else ""))
+            if event["type"] == "status" and "no worker is up for: tool-" in (event["reason"] or ""):
+                _say_where_tools_are(screen)
     result: dict[str, Any] = event["result"]
     return result
+
+
+def _say_where_tools_are(screen: "Screen | None") -> None:
+    """A stack accepts a tool that it has once had, also when it was started without the tool's project."""
+    from folkmoot_services.cli.advice import on_a_missing_project
+
+    if not (advice := on_a_missing_project()):
+        return
+    if screen:
+        screen.print(Passage("No project", "yellow", texts=((advice, ""),)))
+    else:
+        tell(advice)
 
 
 @contextmanager
