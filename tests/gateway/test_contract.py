@@ -87,7 +87,8 @@ def test_real_messages_fit_asyncapi(asyncapi, stack, http, model, word):
 
         def ask(verb, body):
             check(f"api_{verb}", body)
-            check(f"api_{verb}_reply", client.ask(verb, body))
+            check(f"api_{verb}_reply", reply := client.ask(verb, body))
+            VERBS[verb].reply.model_validate(reply, extra="forbid")  # so the documents have every field
 
         question = ask_for_a_refund(http, model, word)
         for verb in ("get", "details", "unpark"):

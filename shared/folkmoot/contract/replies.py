@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from folkmoot.contract.events import Event, Question
 from folkmoot.contract.requests import RunStatus
+from folkmoot.models.types import ModelTraits
 from folkmoot.task import Failure, PriorityName, Result, Usage
 from folkmoot.team import Team
 
@@ -69,6 +70,8 @@ class Standing(BaseModel):
     seq: int | None = None
     cost_usd: float | None = Field(None, description="Since the `seq` that was asked about.")
     usage: Usage | None = Field(None, description="Once it has ended.")
+    ended_at: float | None = None
+    stop_reason: str | None = None
 
 
 class Progress(BaseModel):
@@ -92,6 +95,10 @@ class Cancelled(Named):
 
 class Noted(Named):
     duplicate: bool
+
+
+class AnswerNoted(Noted):
+    question: str
 
 
 class Deleted(Named):
@@ -125,7 +132,12 @@ class OfferedPattern(BaseModel):
     summary: str
     best_for: str
     trade_off: str
+    diagram: str = Field(description="In Mermaid.")
+    prompts: list[str] = Field(description="Sample inputs.")
+    references: list[dict[str, str]] = Field(description="Each has a `title` and a `url`.")
+    version: int
     agents: list[str]
+    roles: list[str]
     signals: list[str]
     options: Body = Field(description="The JSON schema of each.")
 
@@ -147,9 +159,12 @@ class Teams(BaseModel):
     inline_teams: bool
 
 
-class OfferedModel(BaseModel):
+class OfferedModel(ModelTraits):
+    """One that has a `problem` has no traits."""
+
     name: str
     model: str
+    key_name: str | None = Field(description="Under which a caller's own key for it is given.")
     embedding: bool = Field(False, description="It is for a team's `embedding`, and does not chat.")
     problem: Failure | None
 
@@ -158,6 +173,8 @@ class Models(BaseModel):
     models: list[OfferedModel]
     default: str | None
     open: bool = Field(description="Whether a task may name any `provider/name` that a worker has a key for.")
+    own_keys_only: bool = Field(description="Whether no model is called with a key of the stack's.")
+    key_names: list[str] = Field(description="Of the keys that a caller may bring.")
 
 
 class Agents(BaseModel):

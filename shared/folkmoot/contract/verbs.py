@@ -32,7 +32,7 @@ VERBS = {
     "events": Verb(requests.EventsQuery, replies.Events, "A page of a run's journaled events."),
     "list": Verb(requests.ListQuery, replies.Runs, "Runs, newest first."),
     "cancel": Verb(requests.Cancel, replies.Cancelled, "Stop a run, or a nested team."),
-    "answer": Verb(requests.Answer, replies.Noted, "Answer a question, or approve or deny a call."),
+    "answer": Verb(requests.Answer, replies.AnswerNoted, "Answer a question, or approve or deny a call."),
     **{
         name: Verb(
             requests.Signal, replies.Noted, f"Send the signal `{name}` to a pattern that listens for it."

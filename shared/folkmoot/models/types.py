@@ -69,20 +69,25 @@ class ModelSpec(BaseModel):
         return bool(self.rpm or self.tpm or self.concurrency)
 
 
-class ModelInfo(BaseModel):
-    """What a run must know of a model to reserve a call's worst case."""
+class ModelTraits(BaseModel):
+    """What anyone may be told of a model."""
 
     provider: str | None = None  # for the span of a request that reports no usage
     local: bool = False
     latent: bool = False  # it can run a latent chain
     metered: bool = False  # it has limits, and so a queue of its own
     fallback: str | None = None
-    own_key: str | None = None  # the name of the caller's key that pays for it
     tools: bool = True  # patterns may offer it tools of their own
     web_search: bool = False  # its provider can search for it
     cache_markers: bool = False  # it caches a prompt only where that is marked
     price: Price | None = None
     max_output_tokens: int | None = None
+
+
+class ModelInfo(ModelTraits):
+    """What a run must know of a model to reserve a call's worst case."""
+
+    own_key: str | None = None  # the name of the caller's key that pays for it
 
 
 def metered_queue(kind: str, model: str) -> str:

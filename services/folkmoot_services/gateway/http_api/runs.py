@@ -91,7 +91,7 @@ async def cancel(id: RunId, caller: Calling, asked: requests.Cancelling | None =
     return Json(await caller.cancel(id, asked.step if asked else None))
 
 
-@router.post("/runs/{id}/answer", response_model=replies.Noted)
+@router.post("/runs/{id}/answer", response_model=replies.AnswerNoted)
 async def answer(id: RunId, given: requests.Answering, caller: Calling) -> Response:
     """Answer a question, or approve or deny a tool call."""
     return Json(await caller.answer(id, **given.model_dump()))
