@@ -230,3 +230,33 @@ def test_the_support_desk_runs_with_its_secret_in_the_agent_worker_alone(deploym
     assert "Reply number" in shown
     holders = {service_of(one) for one in deployment.containers() if "SHOP_SECRET=" in json.dumps(one)}
     assert holders == {"agent-worker"}
+
+
+def test_a_backup_brings_back_ended_and_unfinished_runs_and_a_bad_one_replaces_nothing(deployment, tmp_path):
+    backup, restore = (
+        block_with("docs/operating.md", words).replace("folkmoot.rdb", str(tmp_path / "folkmoot.rdb"))
+        for words in ("redis-cli --rdb snapshot", "redis-check-rdb")
+    )
+
+    def listed():
+        runs = json.loads(deployment.compose("exec", "-T", "orchestrator", "folkmoot", "ls", "--json"))
+        return {run["id"]: run["status"] for run in runs}
+
+    ended = deployment.result(deployment.publish("debate"))["id"]
+    unfinished = start_and_hold(deployment)
+    deployment.typed(backup)
+    deployment.model("release")
+    later = deployment.result(deployment.publish("debate"))["id"]
+
+    snapshot = (tmp_path / "folkmoot.rdb").read_bytes()
+    (tmp_path / "folkmoot.rdb").write_bytes(snapshot[: len(snapshot) // 2])
+    with pytest.raises(AssertionError, match="RDB ERROR"):
+        deployment.typed(restore)
+    deployment.up()
+    assert listed()[later] == "completed"
+
+    (tmp_path / "folkmoot.rdb").write_bytes(snapshot)
+    deployment.typed(restore)
+    eventually(lambda: listed()[unfinished] == "completed", "the restored run to end")
+    runs = listed()
+    assert runs[ended] == "completed" and later not in runs
