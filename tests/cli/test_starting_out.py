@@ -31,7 +31,8 @@ def output_of(*command, cwd):
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("new") / "my team"
-    assert f"cd '{folder}'" in cli("init", str(folder)).stdout
+    # In a process of its own, since the schemas list the patterns that other tests have declared in this one.
+    assert f"cd '{folder}'" in output_of(*FOLKMOOT, "init", folder, cwd=folder.parent)
     return folder
 
 

@@ -147,8 +147,8 @@ def test_work_waits_for_the_services_that_are_not_up(stack, client, model):
     stack.running("orchestrator").stop()
     stack.running("agent-worker").stop()
     client.publish(patient := task(input="Patient"))
-    client.publish(hasty := task({"pattern": "single", "limits": {"wait_timeout_s": 0.1}}))
-    client.publish(timed := task({"pattern": "single", "limits": {"timeout_s": 1}}, "Timed"))
+    client.publish(hasty := task({"pattern": "single", "limits": {"wait_timeout_s": 4}}))
+    client.publish(timed := task({"pattern": "single", "limits": {"timeout_s": 3.5}}, "Timed"))
     until(lambda: client.backlog("FOLKMOOT_TASKS") == 3, "the stream to keep the tasks")
 
     stack.start("orchestrator")

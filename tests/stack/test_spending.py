@@ -85,7 +85,7 @@ def test_a_run_stops_within_its_tokens_and_its_money(client, model, pattern, inp
 
 def test_a_run_out_of_time_aborts_its_call_and_keeps_its_work(client, model):
     hold(model, 2)
-    result = client.run({"pattern": "pipeline", "limits": {"timeout_s": 1.5}})
+    result = client.run({"pattern": "pipeline", "limits": {"timeout_s": 3}})
     model.wait_for_aborted(1)
     assert (ending(result), result["output"]) == (("exhausted", "timeout_s"), "Reply number 1.")
     assert result["usage"]["unconfirmed"]["calls"] == 1

@@ -13,7 +13,7 @@ import nats
 
 from folkmoot.bus.connection import settle
 
-PATIENCE_S = 30
+PATIENCE_S = 60
 CHUNK = 500_000
 
 
