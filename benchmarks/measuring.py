@@ -60,10 +60,14 @@ def _takes_part(key: str, workload: str) -> bool:
     return workload in only if only else WORKLOADS[workload].peers or key == OURS
 
 
-@contextmanager
-def model_server() -> Iterator[str]:
+def allow_many_sockets() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))
+
+
+@contextmanager
+def model_server() -> Iterator[str]:
+    allow_many_sockets()
     with _child(Path(sys.executable), "benchmarks.model_server") as server:
         assert server.stdout
         if not (url := server.stdout.readline().strip()):

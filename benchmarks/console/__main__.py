@@ -2,19 +2,15 @@
 
 import argparse
 import json
-import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import redirect_stdout
-from io import StringIO
-from pathlib import Path
 from typing import Any
 
+from benchmarks.stacks import quiet_stack
 from tests.support.browser import chromium
 from tests.support.gateway import start_gateway
 from tests.support.model_server import ModelServer, Reply
-from tests.support.stack import Stack
 
 PATIENCE_MS = 600_000
 REPLY = "Here is **one** more point, with `code` and a list:\n\n- " + "\n- ".join(["word " * 12] * 4)
@@ -88,20 +84,16 @@ def main() -> None:
     parser.add_argument("--steps", type=int, nargs="+", default=[250, 1000])
     lengths = parser.parse_args().steps
     print(f"{'':<24}{'steps':>7}{'wall s':>9}{'CPU ms':>9}{'a step':>9}{'longest task ms':>17}")
-    with tempfile.TemporaryDirectory() as folder, ModelServer() as model, chromium() as browser:
-        stack = Stack(Path(folder), model.url).__enter__()
-        try:
-            stack.start("orchestrator agent-worker")
-            url = start_gateway(stack).url
-            for shape, task in SHAPES.items():
-                for steps in lengths:
-                    for what, one in measure(browser, url, model, task(steps), steps).items():
-                        figures = f"{one['wall_s']:>9.1f}{one['cpu_ms']:>9.0f}{one['cpu_ms'] / steps:>9.2f}"
-                        label = f"{shape}, {what}"
-                        print(f"{label:<24}{steps:>7}{figures}{one['longest_ms']:>17.0f}", flush=True)
-        finally:
-            with redirect_stdout(StringIO()):  # the services' logs
-                stack.__exit__()
+    with ModelServer() as model, chromium() as browser, quiet_stack(model.url, {}) as stack:
+        stack.start("orchestrator agent-worker")
+        url = start_gateway(stack).url
+        for shape, task in SHAPES.items():
+            for steps in lengths:
+                for what, one in measure(browser, url, model, task(steps), steps).items():
+                    figures = f"{one['wall_s']:>9.1f}{one['cpu_ms']:>9.0f}{one['cpu_ms'] / steps:>9.2f}"
+                    label = f"{shape}, {what}"
+                    print(f"{label:<24}{steps:>7}{figures}{one['longest_ms']:>17.0f}", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import resource
 import statistics
 import sys
 import threading
@@ -16,7 +15,7 @@ import psutil
 
 from benchmarks import report
 from benchmarks.load.rig import Rig, each, require, rig
-from benchmarks.measuring import OPEN_FILES
+from benchmarks.measuring import allow_many_sockets
 from benchmarks.workloads import REPLY
 from tests.support.gateway import start_gateway
 from tests.support.model_server import Reply
@@ -122,8 +121,7 @@ class Bench:
 
 
 async def main() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))
+    allow_many_sockets()
     print(report.machine(), flush=True)
     async with rig() as running:
         gateway = start_gateway(running.stack)

@@ -1,19 +1,15 @@
 """A stack with its defaults and a mock model, and ways to watch its memory."""
 
 import asyncio
-import json
-import os
-import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, redirect_stdout
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from io import StringIO
-from pathlib import Path
 from typing import Any
 
 import psutil
 
 import folkmoot
+from benchmarks.stacks import quiet_stack
 from tests.support.model_server import ModelServer, Reply
 from tests.support.stack import Stack
 
@@ -37,20 +33,11 @@ class Rig:
 
 @asynccontextmanager
 async def rig(config: dict[str, Any] | None = None, **env: str) -> AsyncIterator[Rig]:
-    with tempfile.TemporaryDirectory(prefix="folkmoot-load-") as folder, ModelServer() as model:
-        settings = {"modules": ["benchmarks.team.asking"], **(config or {})}
-        (Path(folder) / "folkmoot.yaml").write_text(json.dumps(settings))
-        path = os.pathsep.join(
-            [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
-        )
-        stack = Stack(Path(folder), model.url, PYTHONPATH=path, **env).__enter__()
-        try:
-            stack.start()
-            async with folkmoot.connect(stack.nats.url) as client:
-                yield Rig(stack, model, client)
-        finally:
-            with redirect_stdout(StringIO()):  # the services' logs
-                stack.__exit__()
+    settings = {"modules": ["benchmarks.team.asking"], **(config or {})}
+    with ModelServer() as model, quiet_stack(model.url, settings, **env) as stack:
+        stack.start()
+        async with folkmoot.connect(stack.nats.url) as client:
+            yield Rig(stack, model, client)
 
 
 def reply_taking(seconds: float) -> Reply:

@@ -1,23 +1,21 @@
 """A stack with its defaults, a gateway and an instant model, and a stopwatch over all their processes."""
 
-import json
 import os
 import re
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from dataclasses import dataclass
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import aiohttp
 import psutil
 
+from benchmarks.stacks import quiet_stack
 from benchmarks.width.prose import Prose
 from folkmoot import codec
 from tests.support.gateway import start_gateway
@@ -87,21 +85,15 @@ def instant_model(seed: int) -> Iterator[str]:
 
 @contextmanager
 def rigged(seed: int, repeat: int) -> Iterator[Rig]:
-    with tempfile.TemporaryDirectory(prefix="folkmoot-width-") as name, instant_model(seed) as url:
+    with instant_model(seed) as url:
         config = {
             "models": {manner: {"model": manner, "url": url} for manner in MANNERS}
             | {"keyed": {"model": "plain", "url": url, "own_key": "house"}},
             "modules": ["benchmarks.width.operated"],
         }
-        (Path(name) / "folkmoot.yaml").write_text(json.dumps(config))
-        path = os.pathsep.join([str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])])
-        stack = Stack(Path(name), url, PYTHONPATH=path, FOLKMOOT_MODEL="plain").__enter__()
-        try:
+        with quiet_stack(url, config, FOLKMOOT_MODEL="plain") as stack:
             stack.start()
             yield Rig(stack, start_gateway(stack).url, Prose(seed + 1), repeat)
-        finally:
-            with redirect_stdout(StringIO()):  # the services' logs
-                stack.__exit__()
 
 
 def heading(*cells: object) -> None:
