@@ -1,15 +1,20 @@
 """What every folder shares. Each has its own `stack` and `model`."""
 
+import os
 import secrets
 import signal
 
 import pytest
 
 from tests.support.outsider import Outsider
+from tests.support.stack import clean_environment
 
 
 def pytest_configure():
-    """A script's background job ignores Ctrl-C, and so would the commands that the tests interrupt."""
+    # What runs in this process must not find the settings and keys of whoever runs the tests either.
+    for name in os.environ.keys() - clean_environment().keys():
+        del os.environ[name]
+    # A script's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 

@@ -1,7 +1,6 @@
 """Commands that need no stack and no key, run in this process."""
 
 import json
-import os
 import pkgutil
 from pathlib import Path
 
@@ -17,8 +16,7 @@ DEMO = Path(__file__).parents[2] / "examples/demo.yaml"
 @pytest.fixture
 def cli(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    unset = dict.fromkeys(name for name in os.environ if name.startswith("FOLKMOOT_"))
-    return lambda *arguments: CliRunner(env=unset).invoke(main, arguments, catch_exceptions=False)
+    return lambda *arguments: CliRunner().invoke(main, arguments, catch_exceptions=False)
 
 
 def test_patterns_tell_their_use_options_and_roster(cli):

@@ -363,6 +363,7 @@ def test_a_team_of_one_stack_is_a_member_in_another_and_its_approvals_stay_appro
 def test_no_run_begins_for_a_token_that_has_no_room_to_follow_it(http_as, model, stack, word):
     http, message = http_as("narrow"), {"messageId": word, "role": "ROLE_USER", "parts": [{"text": word}]}
     with held(model), http.stream("POST", "/v1/runs?stream=true", json={"team": "desk", "input": "Hi"}):
+        model.wait_for(1)  # or its request could come during the next test
         for method in ("SendMessage", "SendStreamingMessage"):
             assert http.post("/a2a?A2A-Version=1.0", json=rpc(method, message=message)).status_code == 429
         call = rpc("tools/call", name="desk", arguments={"input": word})

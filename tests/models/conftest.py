@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from folkmoot.models.catalog import Models
@@ -9,9 +7,7 @@ from tests.support.model_server import ModelServer
 
 
 @pytest.fixture(autouse=True)
-def only_the_test_key(monkeypatch):
-    for variable in [name for name in os.environ if name.endswith("_API_KEY")]:
-        monkeypatch.delenv(variable)
+def the_test_key(monkeypatch):
     monkeypatch.setenv("TEAM_KEY", KEY)
 
 

@@ -1,7 +1,6 @@
 """One stack on the shipped NATS configuration, with TLS to Redis, canary keys and a redaction hook."""
 
 import json
-import os
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,16 +11,10 @@ from folkmoot_services.local.servers import free_port
 from tests.security.scenes import KEYS, REDIS_PASSWORD, Trap
 from tests.support import fixtures
 from tests.support.servers import PASSWORDS, Authority, Redis, telling_stack
-from tests.support.stack import SERVICES, clean_environment
+from tests.support.stack import SERVICES
 
 model_server, model, collector = fixtures.model_server, fixtures.model, fixtures.collector
 client, insider = fixtures.client_user, fixtures.insider
-
-
-@pytest.fixture(autouse=True)
-def own_settings(monkeypatch):
-    for name in os.environ.keys() - clean_environment().keys():
-        monkeypatch.delenv(name)
 
 
 @pytest.fixture(scope="package")
