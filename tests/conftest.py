@@ -6,6 +6,8 @@ import signal
 
 import pytest
 
+from folkmoot.teamwork import pattern
+from folkmoot.tools import declaring
 from tests.support.outsider import Outsider
 from tests.support.stack import clean_environment
 
@@ -23,6 +25,15 @@ def pytest_collection_modifyitems(items):
     """A folder's tests stay in one process, so that its stack is started once."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.nodeid.split("/")[1].partition(".")[0]))
+
+
+@pytest.fixture(autouse=True)
+def declarations_end_with_their_test():
+    """Or a later test would be offered them, as a near match for one. A module's stay: it loads only once."""
+    yield
+    for declared in (pattern._declared, declaring._declared):
+        for name in [name for name, one in declared.items() if "<locals>" in one.function.__qualname__]:
+            del declared[name]
 
 
 @pytest.fixture
