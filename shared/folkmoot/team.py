@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from types import FunctionType
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -35,10 +36,18 @@ def _without_controls(name: str, info: ValidationInfo) -> str:
     return name
 
 
+def _name_of(value: Any) -> Any:
+    if isinstance(value, FunctionType):
+        raise ValueError(
+            f"declare {value.__name__} with @folkmoot.tool, @folkmoot.agent or @folkmoot.pattern"
+        )
+    return getattr(value, "name", value)
+
+
 ShortText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Name = Annotated[ShortText, AfterValidator(_without_controls)]
 # In Python a tool, a custom agent or a pattern may stand for its name.
-Reference = Annotated[Name, BeforeValidator(lambda value: getattr(value, "name", value))]
+Reference = Annotated[Name, BeforeValidator(_name_of)]
 Names = Annotated[
     list[Reference],
     BeforeValidator(

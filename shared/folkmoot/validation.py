@@ -131,7 +131,8 @@ def explain(error: ErrorDetails) -> InvalidInput:
         return InvalidInput(unknown("value", error["input"], choices), path)
     kind = _KINDS.get(type(error["input"]), type(error["input"]).__name__)
     if error["type"] in ("model_type", "model_attributes_type", "dict_type"):
-        hint = "; put a plain space after the colon" if kind == "text" and ":" in error["input"] else ""
+        cramped = kind == "text" and ":" in error["input"] and not error["input"].startswith("{")
+        hint = "; put a plain space after the colon" if cramped else ""
         return InvalidInput(f"expected keys and values, not {kind}{hint}", path)
     if error["type"] == "list_type":
         return InvalidInput(f"expected a list, not {kind}", path)

@@ -151,6 +151,7 @@ def test_ones_own_scorer_gets_what_it_names_and_may_add_figures(cli, model, sums
         "def score(said, wanted): return said.endswith(' ' + wanted)\n"
         "async def rich(row, result): return {'score': 0.25, 'answer': int(row['Answer'])}\n"
         "def broken(output): return 7\n"
+        "def unnamed(output): return {'right': True}\n"
     )
     command = ("compare", "sums.csv", *COLUMNS, "--limit", "2", "--json", "--score")
     assert cli(*command, "mine.py")["teams"][0]["score"] == 0.5
@@ -158,6 +159,7 @@ def test_ones_own_scorer_gets_what_it_names_and_may_add_figures(cli, model, sums
     assert re.search(
         "row 2: .* from 0 to 1, not 7", cli(*command, "mine.py:broken", status=2)["error"]["message"]
     )
+    assert "needs the key 'score'" in cli(*command, "mine.py:unnamed", status=2)["error"]["message"]
     assert len(model.requests) == 2
 
 

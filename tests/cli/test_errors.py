@@ -81,6 +81,7 @@ def test_an_operators_file_that_ends_in_yml_is_not_passed_over(arguments):
     [
         ("agents: [A, B]", "agents[0]: expected keys and values, not text"),
         ("limits:\n  max_calls:5", "put a plain space after the colon"),
+        ("limits: '{\"max_calls\":5}'", "expected keys and values, not text\n"),
         ("agents: {A: {}}", "agents: expected a list, not keys and values"),
         ("limits: {max_cost_usd: $2}", "expected a number such as 2.5, with no unit"),
         ("limits: {max_tokens: 10k}", "expected a whole number, with no unit"),
@@ -175,6 +176,9 @@ async def test_a_run_that_waits_for_a_tool_outside_its_project(monkeypatch, caps
     monkeypatch.setattr("os.environ", {})
     await follow(None, events(), as_json=True)
     assert "Go to the project's folder" in capsys.readouterr().err
+    monkeypatch.setattr("os.environ", {"FOLKMOOT_CONFIG": "shop.yaml"})
+    await follow(None, events(), as_json=True)
+    assert "its module is under `modules`" in capsys.readouterr().err
 
 
 def test_an_unknown_run(remote):

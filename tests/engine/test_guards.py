@@ -177,11 +177,13 @@ def test_a_blocked_result_does_not_get_out():
 
 def test_a_narrow_decision_goes_to_the_judges_quick_model():
     @folkmoot.pattern
-    async def triage(run):
+    async def narrow_decision(run):
         return await run.judge.decide("Is it urgent?", run.task)
 
     result = rehearse(
-        {"pattern": "triage", "judge": {"quick_model": "tiny"}}, "Fire!", ScriptedModel({"choice": "yes"})
+        {"pattern": "narrow_decision", "judge": {"quick_model": "tiny"}},
+        "Fire!",
+        ScriptedModel({"choice": "yes"}),
     ).result
     assert (result.output, result.models) == ("yes", ["tiny"])
 
@@ -219,3 +221,12 @@ def test_a_handoff_in_a_blocked_turn_does_not_take_effect():
     }
     model = ScriptedModel(Calls(("handoff", {"to": "B", "note": "A secret"})), BLOCK, "Mine.", ALLOW)
     assert rehearse(team, "Task", model).result.output == "Mine."
+
+
+@pytest.mark.parametrize(
+    ("given", "words"), [("yes", "takes `true` or `false`"), ({"answer": True, "args": {}}, "field 'args'")]
+)
+def test_a_rehearsal_refuses_the_answers_that_a_stack_does(given, words):
+    with pytest.raises(InvalidInput, match=words):
+        rehearse(desk(), "Task", ScriptedModel(refunds(1), "Done"), config=GATED, person=lambda _: given)
+    assert not given_back

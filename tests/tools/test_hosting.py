@@ -1,10 +1,15 @@
 import asyncio
+import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
+from pydantic import BaseModel
 
 import folkmoot
+from folkmoot.client import running
+from folkmoot.client.api import encode
 from tests.support.outsider import until
 from tests.tools.scenes import calling, marks_in
 
@@ -140,6 +145,36 @@ def test_a_person_that_fails_cancels_the_run(here, client):
     with pytest.raises(EOFError):
         folkmoot.run(*calling("ask_user", question="Which?"), person=absent, id="absent")
     client.status("absent", "cancelled")
+
+
+def test_a_refused_answer_is_traced_to_the_person(here):
+    with pytest.raises(folkmoot.InvalidInput, match=r"`person` returned .* did you mean 'reason'"):
+        folkmoot.run(*calling("ask_user", question="Which?"), person=lambda _: {"answer": "A", "reson": "B"})
+
+
+def test_a_graphs_nodes_may_be_given_a_tool_and_a_model_themselves(here):
+    @folkmoot.tool
+    def count_up() -> int:
+        return 1
+
+    class Plan(BaseModel):
+        title: str
+
+    assert json.loads(encode({"tool": count_up, "schema": Plan})) == {
+        "tool": "count_up",
+        "schema": Plan.model_json_schema(),
+    }
+    with pytest.raises(folkmoot.InvalidInput, match="cannot be sent as JSON"):
+        encode({"schema": int})
+
+
+async def test_a_script_is_told_that_its_run_waits_for_a_tool(monkeypatch, caplog):
+    async def get():
+        return {"status": "waiting", "reason": "no worker is up for: tool-add"}
+
+    monkeypatch.setattr(running, "WATCH_S", 0)
+    await running._warn_of_a_missing_tool(SimpleNamespace(id="r", get=get))
+    assert "tool-add. The stack once had that tool" in caplog.text
 
 
 async def test_a_later_connection_retries_a_hosted_run(here):

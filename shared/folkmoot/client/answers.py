@@ -10,6 +10,17 @@ from folkmoot.validation import unknown
 Question = Mapping[str, Any]
 
 VERDICTS = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}
+_FIELDS = ("answer", "arguments", "reason", "by")
+
+
+def fields_of(given: Any) -> dict[str, Any]:
+    """Reads what a `person` function returned: the answer, or a dict that has it as `answer`."""
+    if not (isinstance(given, dict) and "answer" in given):
+        return {"answer": given}
+    for key in given:
+        if key not in _FIELDS:
+            raise InvalidInput(unknown("field", key, _FIELDS))
+    return given
 
 
 def is_approval(question: Question) -> bool:

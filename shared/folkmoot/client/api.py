@@ -11,6 +11,7 @@ import nats
 from nats import errors
 from nats.aio.client import Client as Connection
 from nats.aio.msg import Msg
+from pydantic import BaseModel
 from pydantic_core import from_json, to_json
 
 from folkmoot.bus import subjects
@@ -116,9 +117,18 @@ class Api:
         return data
 
 
+def _stand_in(value: Any) -> Any:
+    """A pattern's options are checked by the stack, so a model or a tool in them arrives here as it is."""
+    if isinstance(value, type) and issubclass(value, BaseModel):
+        return value.model_json_schema()
+    if callable(value) and isinstance(name := getattr(value, "name", None), str):
+        return name
+    raise ValueError(f"{value!r:.80} is not text, a number, a list or a dict")
+
+
 def encode(body: Any) -> bytes:
     try:
-        return to_json(body)
+        return to_json(body, fallback=_stand_in)
     except ValueError as error:
         raise InvalidInput(f"cannot be sent as JSON: {error}") from None
 

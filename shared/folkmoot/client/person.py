@@ -6,8 +6,9 @@ from contextlib import aclosing
 from functools import partial
 from typing import Any
 
+from folkmoot.client.answers import fields_of
 from folkmoot.client.handle import POLL_S, Handle
-from folkmoot.errors import FolkmootError, Unavailable
+from folkmoot.errors import FolkmootError, InvalidInput, Unavailable
 from folkmoot.task import Result
 from folkmoot.tools.threads import Call
 
@@ -42,9 +43,11 @@ async def _attend(person: Person, handle: Handle) -> BaseException | None:
                     call.interrupt()
                 if raised:
                     return raised
-                fields = given if isinstance(given, dict) and "answer" in given else {"answer": given}
                 try:
-                    await _patiently(partial(handle.answer, question["id"], **fields))
+                    await _patiently(partial(handle.answer, question["id"], **fields_of(given)))
+                except InvalidInput as error:
+                    problem = f"`person` returned {given!r:.200}, which was refused: {error}"
+                    raise InvalidInput(problem, code=error.code) from None
                 except FolkmootError as error:
                     if error.code not in ("conflict", "not_found"):  # or it was closed meanwhile
                         raise

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import logging
 import secrets
 import sys
 from collections.abc import AsyncIterator
@@ -11,6 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from folkmoot.client.api import Host
+from folkmoot.client.handle import Handle, on_a_missing_tool
 from folkmoot.client.person import Person, result_with
 from folkmoot.client.tasks import Client, TeamLike, hosted_model, make_task, new_run_id, pointing_into
 from folkmoot.config.settings import Settings, server_url
@@ -18,6 +20,7 @@ from folkmoot.errors import FolkmootError
 from folkmoot.task import Result
 
 CANCEL_PATIENCE_S = 3
+WATCH_S = 4
 # A program that has loaded neither has no code of its own to host.
 _DECLARING = {"folkmoot.tools.declaring", "folkmoot.teamwork.pattern"}
 
@@ -74,12 +77,26 @@ async def arun(
             with pointing_into(team, model):
                 await handle.submit(task)
             submitted = True
-            return await (result_with(person, handle) if person else handle.result())
+            watching = asyncio.create_task(_warn_of_a_missing_tool(handle))
+            try:
+                return await (result_with(person, handle) if person else handle.result())
+            finally:
+                watching.cancel()
         except BaseException as error:
             if isinstance(error, asyncio.CancelledError) or (submitted and person):
                 with suppress(FolkmootError, TimeoutError):
                     await asyncio.wait_for(handle.cancel(), CANCEL_PATIENCE_S)
             raise
+
+
+async def _warn_of_a_missing_tool(handle: Handle) -> None:
+    """Or the script would seem to hang."""
+    reason = None
+    while not (advice := on_a_missing_tool(reason)):
+        await asyncio.sleep(WATCH_S)
+        with suppress(FolkmootError):
+            reason = (await handle.get()).get("reason")
+    logging.getLogger("folkmoot").warning("%s is waiting: %s. %s", handle.id, reason, advice)
 
 
 def run(
@@ -96,4 +113,5 @@ def run(
                 loop.call_soon_threadsafe(running.cancel)
                 raise
     finally:
-        loop.close()
+        if not loop.is_running():  # as it is after a second Ctrl-C
+            loop.close()

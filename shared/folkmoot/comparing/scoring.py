@@ -99,6 +99,8 @@ def _parameters(function: Callable[..., Any], name: str) -> dict[str, str]:
 
 def _grade_of(value: Any) -> Grade:
     fields = dict(value) if isinstance(value, Mapping) else {"score": value}
+    if "score" not in fields:
+        raise ValueError(f"its dict needs the key 'score', but has {list(fields)}")
     score, note = fields.pop("score", None), str(fields.pop("note", ""))
     if not (isinstance(score, SupportsFloat) and 0 <= float(score) <= 1):
         raise ValueError(f"a score is True, False or a number from 0 to 1, not {score!r}")

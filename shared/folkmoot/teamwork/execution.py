@@ -1,5 +1,6 @@
 """A whole run: its pattern on an engine, its ledger, and the result that they come to."""
 
+import sys
 import traceback
 from collections.abc import Mapping
 from functools import partial
@@ -101,8 +102,18 @@ class Execution:
         if isinstance(error, FolkmootError):
             failure = Failure(code=error.code, message=error.message)
         else:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            where = f"{Path(place.filename).name}:{place.lineno}"
-            failure = Failure(code="pattern_error", message=f"the pattern raised {error!r} at {where}")
+            failure = Failure(code="pattern_error", message=_raised(error))
         exhausted = isinstance(error, StepError) and error.exhausted
         return "exhausted" if exhausted else "failed", Outcome(work, failure.code, failure)
+
+
+def _raised(error: BaseException) -> str:
+    """Names the author's own line, also when a wrong argument failed deep in the `Run`."""
+    places = list(traceback.walk_tb(error.__traceback__))
+    others = {"folkmoot", "pydantic", *sys.stdlib_module_names}
+    own = [place for place in places if place[0].f_globals.get("__name__", "").split(".")[0] not in others]
+    frame, line = (own or places)[-1]
+    message = f"the pattern raised {error!r} at {Path(frame.f_code.co_filename).name}:{line}"
+    if error.args == ("no running event loop",):  # as a rehearsal has none
+        message += ". Use run.sleep, run.gather and run.spawn in place of asyncio's"
+    return message

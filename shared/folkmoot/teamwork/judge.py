@@ -65,7 +65,8 @@ class Judge:
 
     async def score(self, work: str, criteria: Iterable[str] = (), *, task: str | None = None) -> Score:
         """Score work from 0 to 10, against the criteria and the team's task, or another `task`."""
-        standard = "\n".join(f"- {criterion}" for criterion in criteria)
+        listed = [criteria] if criteria and isinstance(criteria, str) else criteria
+        standard = "\n".join(f"- {criterion}" for criterion in listed)
         return Score(**await self._ask("score", [work], standard=standard, task=task or self._task))
 
     async def approve(self, action: str, policy: str, context: Sequence[str] = ()) -> Verdict:

@@ -10,6 +10,7 @@ from folkmoot.engine.steps import Step
 from folkmoot.errors import InvalidInput, StepError
 from folkmoot.journal.entries import Question, Signal
 from folkmoot.task import as_text
+from folkmoot.validation import unknown
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,16 @@ class Answer:
     kept: bool = False  # given in the run that this one was forked from
 
 
-def check_edit(question: dict[str, Any], answer: Any, arguments: dict[str, Any] | None) -> None:
-    """Comes before the journal, where an approval that cannot be carried out would use up its question."""
-    if answer is True and arguments not in (None, question["arguments"]) and question.get("parameters"):
+def check_answer(question: dict[str, Any], answer: Any, arguments: dict[str, Any] | None) -> None:
+    """Comes before the journal, where an answer that cannot be carried out would use up its question."""
+    if question["kind"] != "approval":
+        if arguments is not None:
+            raise InvalidInput("only an approval has arguments to edit", ("arguments",))
+        if question["choices"] and answer not in question["choices"]:
+            raise InvalidInput(unknown("choice", answer, question["choices"]), ("answer",))
+    elif not isinstance(answer, bool):
+        raise InvalidInput("an approval takes `true` or `false`", ("answer",))
+    elif answer and arguments not in (None, question["arguments"]) and question.get("parameters"):
         from folkmoot.models.structured import misfit  # jsonschema is slow to import
 
         if problem := misfit(arguments, question["parameters"]):

@@ -44,6 +44,8 @@ class Calls:
     """A reply that calls tools: `Calls(("add", {"a": 1, "b": 2}))`. Text arguments go as they are."""
 
     def __init__(self, *calls: tuple[str, Any], text: str = "", truncated: bool = False) -> None:
+        if any(isinstance(call, str) for call in calls):
+            raise TypeError('each call is a pair of a name and arguments: Calls(("add", {"a": 1}))')
         self.calls = [(name, given if isinstance(given, str) else json.dumps(given)) for name, given in calls]
         self.text = text
         self.truncated = truncated
@@ -75,7 +77,10 @@ class ScriptedModel:
         otherwise: Line | None = None,
     ) -> None:
         self._lines: dict[str | None, deque[Line]] = {None: deque(lines)}
-        self._lines.update((name, deque(own)) for name, own in (by_agent or {}).items())
+        for name, own in (by_agent or {}).items():
+            if isinstance(own, str | dict):  # or each letter or key would be a line
+                raise TypeError(f"by_agent[{name!r}] is a list of lines: put this one in [ ]")
+            self._lines[name] = deque(own)
         self._otherwise = otherwise
         self.asked: list[Asked] = []
         self.embedded: list[str] = []

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from folkmoot import codec
+from folkmoot.client.answers import fields_of
 from folkmoot.config.operator import Config
 from folkmoot.engine.steps import Order
 from folkmoot.journal.entries import (
@@ -33,7 +34,7 @@ from folkmoot.models.types import EmbedCall, ModelCall
 from folkmoot.task import Result
 from folkmoot.teamwork.execution import Execution
 from folkmoot.teamwork.pattern import Pattern
-from folkmoot.teamwork.people import check_edit
+from folkmoot.teamwork.people import check_answer
 from folkmoot.testing.scripted import ScriptedModel
 from folkmoot.tools.declaring import Tool
 from folkmoot.tools.library import Library, Meaning
@@ -170,8 +171,8 @@ class Stage:
             return None
         if (given := person(question := question_of(asked))) is None:
             return None
-        fields = given if isinstance(given, dict) and "answer" in given else {"answer": given}
-        check_edit(question, fields["answer"], fields.get("arguments"))
+        fields = fields_of(given)
+        check_answer(question, fields["answer"], fields.get("arguments"))
         return Answered(
             **{"at": self._now, "step": asked.step, "agent": asked.agent, "by": "person", **fields}
         )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from folkmoot.client.handle import Handle
+from folkmoot.client.handle import Handle, on_a_missing_tool
 from folkmoot.journal.events import Event
 from folkmoot.telemetry.switches import trace_link
 from folkmoot_services.cli import wording
@@ -57,20 +57,19 @@ async def _read(
             if not screen and event["type"] == "status" and wording.is_news(event, status):
                 status, reason = event["status"], event["reason"]
                 tell(f"{event['run']} is {status}" + (f": {reason}" if reason else ""))
-            if event["type"] == "status" and "no worker is up for: tool-" in (event["reason"] or ""):
-                _say_where_tools_are(screen)
+            if event["type"] == "status" and (advice := on_a_missing_tool(event["reason"])):
+                _say_where_tools_are(screen, advice)
     result: dict[str, Any] = event["result"]
     return result
 
 
-def _say_where_tools_are(screen: "Screen | None") -> None:
+def _say_where_tools_are(screen: "Screen | None", otherwise: str) -> None:
     """A stack accepts a tool that it has once had, also when it was started without the tool's project."""
     from folkmoot_services.cli.advice import on_a_missing_project
 
-    if not (advice := on_a_missing_project()):
-        return
+    advice = on_a_missing_project() or otherwise
     if screen:
-        screen.print(Passage("No project", "yellow", texts=((advice, ""),)))
+        screen.print(Passage("Missing tool", "yellow", texts=((advice, ""),)))
     else:
         tell(advice)
 

@@ -13,7 +13,7 @@ from folkmoot.service.node import Node
 from folkmoot.service.notifier import Notifier
 from folkmoot.store.journals import Appended, patterns_in
 from folkmoot.store.listing import find_run
-from folkmoot.teamwork.people import check_edit
+from folkmoot.teamwork.people import check_answer
 from folkmoot.validation import parse, unknown
 from folkmoot_services.orchestrator.deferral import Deferral
 from folkmoot_services.orchestrator.owner import Owner
@@ -134,11 +134,5 @@ def _check(given: Answer, question: Body) -> None:
                 "answers are journaled, so give the key to a gateway instead: POST /v1/runs/{id}/keys",
                 ("answer",),
             )
-    elif question["kind"] == "approval":
-        if not isinstance(given.answer, bool):
-            raise InvalidInput("an approval takes `true` or `false`", ("answer",))
-        check_edit(question, given.answer, given.arguments)
-    elif given.arguments is not None:
-        raise InvalidInput("only an approval has arguments to edit", ("arguments",))
-    elif question["choices"] and given.answer not in question["choices"]:
-        raise InvalidInput(unknown("choice", given.answer, question["choices"]), ("answer",))
+    else:
+        check_answer(question, given.answer, given.arguments)

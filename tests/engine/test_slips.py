@@ -1,0 +1,56 @@
+"""Slips in one's own pattern or test are named, and give no wrong result."""
+
+import asyncio
+
+import pytest
+
+import folkmoot
+from folkmoot import InvalidInput
+from folkmoot.teamwork import pattern
+from folkmoot.testing import Calls, ScriptedModel, rehearse
+
+
+@pytest.fixture(autouse=True)
+def _forget_patterns(monkeypatch):
+    monkeypatch.setattr(pattern, "_declared", pattern.known_patterns())
+
+
+def test_a_wrong_argument_is_placed_at_the_authors_line():
+    @folkmoot.pattern
+    async def by_name(run):
+        await run.ask("Assistant", run.task)
+
+    assert "at test_slips.py:" in rehearse(by_name, "Task", ScriptedModel()).result.error.message
+
+
+def test_sleeping_with_asyncio():
+    @folkmoot.pattern
+    async def sleepy(run):
+        await asyncio.sleep(1)
+
+    assert "run.sleep" in rehearse(sleepy, "Task", ScriptedModel()).result.error.message
+
+
+def test_one_criterion_is_not_split_into_letters():
+    @folkmoot.pattern
+    async def scoring(run):
+        await run.judge.score("Work", "It is short.")
+
+    model = ScriptedModel({"issues": [], "score": 9})
+    rehearse(scoring, "Task", model)
+    assert "- It is short." in model.asked[0].prompt
+
+
+def test_a_function_that_was_not_declared():
+    def plain():
+        pass
+
+    with pytest.raises(InvalidInput, match=r"tools\[0\]: declare plain with @folkmoot.tool"):
+        rehearse({"pattern": "single", "agents": [{"name": "A", "tools": [plain]}]}, "Task", ScriptedModel())
+
+
+def test_a_script_that_lacks_its_brackets():
+    with pytest.raises(TypeError, match="is a list of lines"):
+        ScriptedModel(by_agent={"Writer": "Hello"})
+    with pytest.raises(TypeError, match="each call is a pair"):
+        Calls("add", {"a": 1})
