@@ -64,7 +64,11 @@ def _checked_schema(value: Any) -> Any:
         return value.model_json_schema()
     from folkmoot.models.structured import check_schema  # jsonschema is slow to import
 
-    if len(text := to_json(value)) > MAX_SCHEMA_BYTES:
+    try:
+        text = to_json(value)
+    except ValueError:
+        raise ValueError("expected a JSON schema or a pydantic model, not other Python types") from None
+    if len(text) > MAX_SCHEMA_BYTES:
         raise ValueError(f"a schema may hold {MAX_SCHEMA_BYTES:,} bytes, not {len(text):,}")
     if b'"patternProperties":' in text:  # jsonschema runs those patterns with no bound on their time
         raise ValueError("`patternProperties` is not supported; use `propertyNames` with a `pattern`")

@@ -230,3 +230,11 @@ def test_a_rehearsal_refuses_the_answers_that_a_stack_does(given, words):
     with pytest.raises(InvalidInput, match=words):
         rehearse(desk(), "Task", ScriptedModel(refunds(1), "Done"), config=GATED, person=lambda _: given)
     assert not given_back
+
+
+def test_a_graph_nodes_value_is_the_tools_own_also_after_an_edit():
+    node = {"tool": "give_back", "arguments": {"amount": 9}}
+    graph = {"pattern": "graph", "options": {"nodes": {"a": node}}}
+    edit = {"answer": True, "arguments": {"amount": 5}}
+    result = rehearse(graph, "Task", ScriptedModel(), config=GATED, person=lambda _: edit).result
+    assert (result.output, given_back) == ("refunded", [5])

@@ -47,6 +47,16 @@ def test_a_function_that_was_not_declared():
 
     with pytest.raises(InvalidInput, match=r"tools\[0\]: declare plain with @folkmoot.tool"):
         rehearse({"pattern": "single", "agents": [{"name": "A", "tools": [plain]}]}, "Task", ScriptedModel())
+    with pytest.raises(InvalidInput, match=r"declare plain with @folkmoot.pattern"):
+        rehearse(plain, "Task", ScriptedModel())
+
+
+@pytest.mark.parametrize(
+    ("schema", "words"), [({"name": "string"}, "'name' is no keyword"), (list[str], "or a pydantic model")]
+)
+def test_an_output_schema_that_is_none(schema, words):
+    with pytest.raises(InvalidInput, match=f"output_schema: .*{words}"):
+        rehearse({"pattern": "single", "output_schema": schema}, "Task", ScriptedModel())
 
 
 def test_a_script_that_lacks_its_brackets():

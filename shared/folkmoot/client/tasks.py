@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from folkmoot.client.api import Api
@@ -55,6 +56,8 @@ def make_task(team: TeamLike, input: Any, *, model: str | None = None, **fields:
         team = load_team(path)
     if isinstance(team, Team):
         team = team.model_dump(exclude_unset=True)
+    elif isinstance(team, FunctionType):
+        raise InvalidInput(f"declare {team.__name__} with @folkmoot.pattern or @folkmoot.agent", ("team",))
     elif name := getattr(team, "name", None):
         alone = {"pattern": "single", "agents": [{"name": name, "function": name}]}
         team = alone if callable(team) else name

@@ -51,6 +51,14 @@ def check_schema(schema: Any) -> None:
         raise ValueError("the JSON schema is nested too deeply") from None
 
 
+def check_asks_something(schema: dict[str, Any]) -> None:
+    """A sample such as {"name": "string"} is a valid schema, which any text would meet."""
+    strange = [key for key in schema if key not in ("title", "description") and not key.startswith("$")]
+    if strange and not schema.keys() & Draft202012Validator.VALIDATORS.keys():
+        shape = '{"type": "object", "properties": {"name": {"type": "string"}}}'
+        raise ValueError(f"{strange[0][:80]!r} is no keyword of JSON Schema; write a schema such as {shape}")
+
+
 def _check_references(resource: Resource[Any], resolver: Any, seen: set[int]) -> None:
     if not isinstance(resource.contents, dict) or id(resource.contents) in seen:
         return

@@ -114,6 +114,13 @@ class Resolver:
             )
             for index, hook in enumerate(team.hooks)
         ]
+        if team.output_schema:
+            from folkmoot.models.structured import check_asks_something  # jsonschema is slow to import
+
+            try:
+                check_asks_something(team.output_schema)
+            except ValueError as error:
+                raise InvalidInput(str(error), (*path, "output_schema")) from None
         if team.embedding:
             self._model(team.embedding, (*path, "embedding"), embeds=True)
         judge = team.judge.model_copy()

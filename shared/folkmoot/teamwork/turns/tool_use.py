@@ -66,7 +66,10 @@ class Use:
 
     async def _issue(self, step: Step, note: str) -> Reply:
         output = output_of(await self.backstage.engine.issue(step), self.tool.name)
-        return Reply(self.tool.name, note + output["text"], output.get("data"))
+        data = output.get("data")
+        if note and data is None:  # the note is for a model, and no part of a graph node's value
+            data = output["text"]
+        return Reply(self.tool.name, note + output["text"], data)
 
     async def _approved(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], bool]:
         """The arguments to call it with, and whether it was an earlier run that had them approved."""
