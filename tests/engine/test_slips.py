@@ -57,6 +57,13 @@ def test_a_function_that_was_not_declared():
 def test_an_output_schema_that_is_none(schema, words):
     with pytest.raises(InvalidInput, match=f"output_schema: .*{words}"):
         rehearse({"pattern": "single", "output_schema": schema}, "Task", ScriptedModel())
+    nodes = {"only": {"agent": "A", "schema": schema}}
+    with pytest.raises(InvalidInput, match=f"nodes.only.schema: .*{words}"):
+        rehearse(
+            {"pattern": "graph", "agents": [{"name": "A"}], "options": {"nodes": nodes}},
+            "Task",
+            ScriptedModel(),
+        )
 
 
 def test_a_script_that_lacks_its_brackets():

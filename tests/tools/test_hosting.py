@@ -2,13 +2,12 @@ import asyncio
 import json
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 from pydantic import BaseModel
 
 import folkmoot
-from folkmoot.client import running
+from folkmoot.client import waiting
 from folkmoot.client.api import encode
 from tests.support.outsider import until
 from tests.tools.scenes import calling, marks_in
@@ -168,13 +167,28 @@ def test_a_graphs_nodes_may_be_given_a_tool_and_a_model_themselves(here):
         encode({"schema": int})
 
 
-async def test_a_script_is_told_that_its_run_waits_for_a_tool(monkeypatch, caplog):
-    async def get():
-        return {"status": "waiting", "reason": "no worker is up for: tool-add"}
+@pytest.mark.parametrize(
+    ("queues", "words"), [("model, tool-add", "under `modules`"), ("mcp-crm", "that MCP server")]
+)
+def test_a_wait_for_a_tool_comes_with_advice(queues, words):
+    assert words in waiting.on_a_missing_tool(f"no worker is up for: {queues}")
+    assert waiting.on_a_missing_tool("no worker is up for: model") is None
 
-    monkeypatch.setattr(running, "WATCH_S", 0)
-    await running._warn_of_a_missing_tool(SimpleNamespace(id="r", get=get))
-    assert "tool-add. The stack once had that tool" in caplog.text
+
+async def test_a_script_with_no_person_is_told_once_that_its_run_waits_for_one(here, monkeypatch, caplog):
+    @folkmoot.tool
+    def wire() -> str:
+        return "sent"
+
+    monkeypatch.setattr(waiting, "WATCH_S", 0.01)
+    script = asyncio.create_task(folkmoot.arun(*calling(wire), id="unattended"))
+    await asyncio.to_thread(until, lambda: "`folkmoot answer unattended`" in caplog.text, "the warning")
+    async with folkmoot.connect() as client:
+        handle = client.handle("unattended")
+        [question] = (await handle.get())["questions"]
+        await handle.answer(question["id"], True)
+    assert (await script).output == "sent"
+    assert caplog.text.count("unattended is waiting") == 1
 
 
 async def test_a_later_connection_retries_a_hosted_run(here):

@@ -31,16 +31,6 @@ LISTEN_S = 0.5
 _leaving: set[asyncio.Task[None]] = set()
 
 
-def on_a_missing_tool(reason: str | None) -> str | None:
-    """Advice, if that is why a run waits. A stack accepts a tool that it has once had."""
-    if "no worker is up for: tool-" not in (reason or ""):
-        return None
-    return (
-        "The stack once had that tool, and no worker has it now. Check that its module is under `modules`, "
-        "or its server under `mcp_servers`, in the operator's file, and restart the worker or local stack."
-    )
-
-
 class _Id(Form):
     id: RunId
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import logging
 import secrets
 import sys
 from collections.abc import AsyncIterator
@@ -12,15 +11,14 @@ from dataclasses import replace
 from typing import Any
 
 from folkmoot.client.api import Host
-from folkmoot.client.handle import Handle, on_a_missing_tool
 from folkmoot.client.person import Person, result_with
 from folkmoot.client.tasks import Client, TeamLike, hosted_model, make_task, new_run_id, pointing_into
+from folkmoot.client.waiting import warn_of_waits
 from folkmoot.config.settings import Settings, server_url
 from folkmoot.errors import FolkmootError
 from folkmoot.task import Result
 
 CANCEL_PATIENCE_S = 3
-WATCH_S = 4
 # A program that has loaded neither has no code of its own to host.
 _DECLARING = {"folkmoot.tools.declaring", "folkmoot.teamwork.pattern"}
 
@@ -77,7 +75,7 @@ async def arun(
             with pointing_into(team, model):
                 await handle.submit(task)
             submitted = True
-            watching = asyncio.create_task(_warn_of_a_missing_tool(handle))
+            watching = asyncio.create_task(warn_of_waits(handle, answers=person is not None))
             try:
                 return await (result_with(person, handle) if person else handle.result())
             finally:
@@ -87,16 +85,6 @@ async def arun(
                 with suppress(FolkmootError, TimeoutError):
                     await asyncio.wait_for(handle.cancel(), CANCEL_PATIENCE_S)
             raise
-
-
-async def _warn_of_a_missing_tool(handle: Handle) -> None:
-    """Or the script would seem to hang."""
-    reason = None
-    while not (advice := on_a_missing_tool(reason)):
-        await asyncio.sleep(WATCH_S)
-        with suppress(FolkmootError):
-            reason = (await handle.get()).get("reason")
-    logging.getLogger("folkmoot").warning("%s is waiting: %s. %s", handle.id, reason, advice)
 
 
 def run(

@@ -18,6 +18,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
+from folkmoot.errors import InvalidInput
 from folkmoot.models.bounded import TooCostly, allowance, bounded_validator
 from folkmoot.models.types import ModelError
 
@@ -56,7 +57,7 @@ def check_asks_something(schema: dict[str, Any]) -> None:
     strange = [key for key in schema if key not in ("title", "description") and not key.startswith("$")]
     if strange and not schema.keys() & Draft202012Validator.VALIDATORS.keys():
         shape = '{"type": "object", "properties": {"name": {"type": "string"}}}'
-        raise ValueError(f"{strange[0][:80]!r} is no keyword of JSON Schema; write a schema such as {shape}")
+        raise InvalidInput(f"{strange[0][:80]!r} is no keyword of JSON Schema; write one such as {shape}")
 
 
 def _check_references(resource: Resource[Any], resolver: Any, seen: set[int]) -> None:

@@ -117,10 +117,8 @@ class Resolver:
         if team.output_schema:
             from folkmoot.models.structured import check_asks_something  # jsonschema is slow to import
 
-            try:
+            with within(*path, "output_schema"):
                 check_asks_something(team.output_schema)
-            except ValueError as error:
-                raise InvalidInput(str(error), (*path, "output_schema")) from None
         if team.embedding:
             self._model(team.embedding, (*path, "embedding"), embeds=True)
         judge = team.judge.model_copy()

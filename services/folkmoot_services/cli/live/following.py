@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from folkmoot.client.handle import Handle, on_a_missing_tool
+from folkmoot.client.handle import Handle
+from folkmoot.client.waiting import on_a_missing_tool
 from folkmoot.journal.events import Event
 from folkmoot.telemetry.switches import trace_link
 from folkmoot_services.cli import wording

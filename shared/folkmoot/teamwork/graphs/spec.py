@@ -104,6 +104,11 @@ def check_parts(
         if node.team and node.team not in (teams := [agent.name for agent in agents if agent.team]):
             problem = f"{unknown('team', node.team, teams)} (a team is declared under `agents`)"
             raise InvalidInput(problem, ("nodes", name, "team"))
+        if node.shape:
+            from folkmoot.models.structured import check_asks_something  # jsonschema is slow to import
+
+            with within("nodes", name, "schema"):
+                check_asks_something(node.shape)
         refer(node.sees or [], ["input"], "nodes", name, "sees")
         expression(node.for_each, "nodes", name, "for_each")
         for key, value in (node.arguments or {}).items():
