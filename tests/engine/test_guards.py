@@ -213,6 +213,13 @@ def test_a_hook_on_hosted_search_is_refused_since_it_could_check_nothing():
         rehearse(team, "Task", ScriptedModel())
 
 
+@pytest.mark.parametrize(("when", "tools"), [("result", ["python"]), ("turn", ["python"]), ("tool_call", [])])
+def test_a_hook_whose_tools_would_switch_it_off_is_refused(when, tools):
+    team = desk(hooks=[{"when": when, "policy": "p", "tools": tools}])
+    with pytest.raises(InvalidInput, match=r"hooks\[0\]\.tools: with this the hook would check nothing"):
+        rehearse(team, "Task", ScriptedModel())
+
+
 def test_a_handoff_in_a_blocked_turn_does_not_take_effect():
     team = {
         "pattern": "handoff",

@@ -28,6 +28,11 @@ class Outfitter:
                     self._equip(agent, names)
         for index, hook in enumerate(team.hooks):
             with within("hooks", index, "tools"):
+                if hook.tools is not None and not (hook.tools and hook.when == "tool_call"):
+                    raise InvalidInput(
+                        "with this the hook would check nothing. Leave it out, or name the calls that "
+                        "`when: tool_call` checks. A guardian's own tools go under `guardian`"
+                    )
                 hook.tools = hook.tools and [
                     found for name in hook.tools for found in self._mentions.expand(name, names)
                 ]
