@@ -7,6 +7,7 @@ import sys
 import threading
 
 import click
+import pytest
 
 from folkmoot import codec
 from folkmoot_services.cli import COMMANDS, main
@@ -81,6 +82,28 @@ def test_a_terminal_shows_text_as_it_streams_and_ctrl_c_cancels(remote):
     remote.model.wait_for_aborted(1)
     assert all(part in shown for part in ("Assistant", "Pondering", "[bold red]x[/]", "Interrupted"))
     assert "\x1b]0;" not in shown and "\x1b[2J" not in shown
+
+
+PRESS_AGAIN_WHILE_IT_CANCELS = """
+from folkmoot.client import running
+class Impatient(running.ThreadPoolExecutor):
+    def shutdown(self, wait):
+        signal.raise_signal(signal.SIGINT)
+running.ThreadPoolExecutor = Impatient
+"""
+
+
+@pytest.mark.parametrize("again", ["", PRESS_AGAIN_WHILE_IT_CANCELS], ids=["once", "twice"])
+def test_ctrl_c_in_a_script_cancels_its_run(remote, again):
+    remote.model.respond = lambda body: Reply(gate=threading.Event())
+    remote.command = [sys.executable, "-c"]
+    script = remote.start(f"import folkmoot, signal\n{again}\nfolkmoot.run('single', 'Hi')")
+    remote.model.wait_for(1)
+    script.send_signal(signal.SIGINT)
+    said = script.communicate()[1].splitlines()
+    assert said[-1] == "KeyboardInterrupt"
+    assert said.count("KeyboardInterrupt") == 1 + bool(again)
+    remote.model.wait_for_aborted(1)
 
 
 def test_a_submitted_run_goes_on_until_it_is_cancelled(remote):
