@@ -29,6 +29,13 @@ def test_patterns_tell_their_use_options_and_roster(cli):
     assert "did you mean 'debate'" in cli("patterns", "debat").stderr
 
 
+def test_a_tokens_unknown_budget_is_found_before_the_gateway_starts(cli, tmp_path):
+    (tmp_path / "folkmoot.yaml").write_text("tokens: {ada: {secret_env: ADA, budget: shop}}")
+    checked = cli("validate", "folkmoot.yaml")
+    assert checked.exit_code == 2
+    assert "folkmoot.yaml:1: tokens.ada.budget: unknown budget 'shop'" in checked.output
+
+
 def test_tools_of_an_mcp_server_are_taken_on_trust(cli, tmp_path):
     (tmp_path / "folkmoot.yaml").write_text("mcp_servers: {crm: {url: 'http://127.0.0.1:1/mcp'}}")
     for tool, status in (("crm", 0), ("crm.find", 0), ("cmr.find", 2)):

@@ -120,6 +120,16 @@ async def test_an_async_tool_runs_on_the_callers_loop_and_its_queue_expires(here
     assert "unknown tool 'where'" in client.run(*calling("where"))["error"]["message"]
 
 
+def test_a_custom_agent_that_returns_nothing_fails(here):
+    @folkmoot.agent
+    def mute(prompt: str):
+        pass
+
+    result = folkmoot.run(mute, "Go")
+    assert (result.status, result.stop_reason) == ("failed", "bad_output")
+    assert "mute returned None" in result.error.message
+
+
 def test_the_operators_rules_bind_hosted_tools_and_a_person_answers(here):
     @folkmoot.tool
     def wire(amount: int) -> str:

@@ -72,6 +72,8 @@ def test_a_task_waits_for_a_server_that_nobody_has_listed(client, remote):
     assert "far" in client.status(kept, "waiting")["reason"]
     assert client.ask("cancel", {"id": cancelled})["cancelled"]
     assert client.result(impatient)["stop_reason"] == "wait_timeout_s"
+    custom = {"pattern": "single", "agents": [{"name": "A", "function": "nobody"}]}
+    assert client.run(custom, input)["status"] == "rejected"
     remote.start()
     assert client.result(kept)["output"] == f"Bearer [redacted] has {7 + len(CRM_TOKEN)} characters"
     assert "did you mean 'far.authorised'" in client.result(misspelt)["error"]["message"]

@@ -173,7 +173,8 @@ class Intake:
         try:
             team = resolver.resolve(task.team, budget)
         except InvalidInput as error:
-            if error.code == "unknown_tool" and menu.unlisted:
+            # An MCP server brings no custom agents.
+            if error.code == "unknown_tool" and menu.unlisted and error.path[-1:] != ("function",):
                 raise NotListed(menu.unlisted, error) from None
             raise
         used = {inner.pattern for inner in team.walk()}

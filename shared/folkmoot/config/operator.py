@@ -120,10 +120,14 @@ def load_tokens(settings: Settings) -> dict[str, Token]:
         return {}
     with reading(path) as content:
         config = parse(Config, content | {"teams": {}} if isinstance(content, dict) else content)
-        for name, token in config.tokens.items():
-            with within("tokens", name):
-                config.budget(token.budget)
+        _check_tokens(config)
         return config.tokens
+
+
+def _check_tokens(config: Config) -> None:
+    for name, token in config.tokens.items():
+        with within("tokens", name):
+            config.budget(token.budget)
 
 
 def load_team(path: Path) -> Team:
@@ -150,6 +154,7 @@ def _read(path: Path) -> Config:
         for name, budget in config.budgets.items():
             if budget.per == "batch":
                 raise InvalidInput("must be 'day' or 'month'", ("budgets", name, "per"))
+        _check_tokens(config)
         for name in config.models:
             with within("models", name, "fallback"):
                 config.fallbacks(name)

@@ -76,6 +76,8 @@ async def _outcome(call: Call, tool: Tool, leave: Leave | None) -> Done:
         return Done.failed("tool_error", f"{type(raised).__name__}: {raised}".removesuffix(": "))
     if isinstance(value, Done):
         return value
+    if value is None and tool.info.kind == "agent":
+        return Done.failed("bad_output", f"the custom agent {tool.name} returned None; return its reply")
     try:
         data = from_json(to_json(value, fallback=str, inf_nan_mode="null"))
         check_nesting(data)
