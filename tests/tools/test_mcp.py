@@ -12,6 +12,7 @@ import pytest
 from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
 from folkmoot.validation import parse
+from folkmoot_services.agent_worker import tether
 from tests.support.outsider import until
 from tests.tools.scenes import CRM_TOKEN, calling, marks_in
 
@@ -78,6 +79,11 @@ def test_a_task_waits_for_a_server_that_nobody_has_listed(client, remote):
     assert client.result(kept)["output"] == f"Bearer [redacted] has {7 + len(CRM_TOKEN)} characters"
     assert "did you mean 'far.authorised'" in client.result(misspelt)["error"]["message"]
     assert [result["status"] for result in client.results[cancelled]] == ["cancelled"]
+
+
+def test_a_whole_command_line_in_command_is_told_of_args():
+    with pytest.raises(SystemExit, match="its arguments go in `args`"):
+        tether.main("0", "./no-such-server --stdio")
 
 
 def test_a_call_says_which_run_step_and_attempt_it_is_for(client):

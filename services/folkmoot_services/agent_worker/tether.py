@@ -14,7 +14,8 @@ def main(worker: str, *command: str) -> None:
     try:
         server = subprocess.Popen(command)
     except OSError as error:
-        sys.exit(f"cannot run {command[0]}: {error.strerror}")
+        advice = "; `command` is the program alone, and its arguments go in `args`" * (" " in command[0])
+        sys.exit(f"cannot run {command[0]}: {error.strerror}{advice}")
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the group gets it, and this must be the last to go
     os.close(0)
     os.close(1)
