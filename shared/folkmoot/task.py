@@ -73,6 +73,12 @@ class Task(Form):
         {}, max_length=32, description="Set by a gateway that holds the caller's own keys."
     )
 
+    @classmethod
+    def _on_unknown(cls, key: Any) -> str:
+        if key in Team.model_fields:
+            return f"unknown field {key!r}; it belongs to the team, so make `team` an object and put it there"
+        return super()._on_unknown(key)
+
     @field_validator("documents", mode="before")
     @classmethod
     def _texts_by_name(cls, value: Any) -> Any:

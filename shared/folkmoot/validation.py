@@ -51,8 +51,12 @@ class Form(BaseModel):
         fields = _keys_of(cls)
         for key in value:
             if key not in fields:
-                raise _UnknownKey(str(key)[:80], unknown("field", key, fields))
+                raise _UnknownKey(str(key)[:80], cls._on_unknown(key))
         return {key: item for key, item in value.items() if item is not None or fields[key]}
+
+    @classmethod
+    def _on_unknown(cls, key: Any) -> str:
+        return unknown("field", key, _keys_of(cls))
 
 
 @lru_cache(1024)

@@ -6,8 +6,10 @@ import pytest
 
 import folkmoot
 from folkmoot import InvalidInput
+from folkmoot.task import Task
 from folkmoot.teamwork import pattern
 from folkmoot.testing import Calls, ScriptedModel, rehearse
+from folkmoot.validation import parse
 
 
 @pytest.fixture(autouse=True)
@@ -71,3 +73,25 @@ def test_a_script_that_lacks_its_brackets():
         ScriptedModel(by_agent={"Writer": "Hello"})
     with pytest.raises(TypeError, match="each call is a pair"):
         Calls("add", {"a": 1})
+
+
+def test_a_teams_field_beside_the_team():
+    with pytest.raises(InvalidInput, match="unknown field 'limits'; it belongs to the team"):
+        parse(Task, {"team": "debate", "input": "Task", "limits": {"max_calls": 5}})
+
+
+def test_a_reply_that_is_only_an_objects_address_is_none():
+    class Mute:
+        pass
+
+    class Ticket:
+        def __str__(self):
+            return "T-17"
+
+    def ending(value):
+        clerk = folkmoot.agent(name="clerk")(lambda prompt: value)
+        team = {"pattern": "single", "agents": [{"name": "Clerk", "function": clerk}]}
+        return rehearse(team, "Task", ScriptedModel()).result
+
+    assert ending(Ticket()).output == "T-17"
+    assert "the class Mute has no text" in ending(Mute()).error.message

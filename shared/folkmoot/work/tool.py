@@ -79,11 +79,17 @@ async def _outcome(call: Call, tool: Tool, leave: Leave | None) -> Done:
     if value is None and tool.info.kind == "agent":
         return Done.failed("bad_output", f"the custom agent {tool.name} returned None; return its reply")
     try:
-        data = from_json(to_json(value, fallback=str, inf_nan_mode="null"))
+        data = from_json(to_json(value, fallback=_as_printed, inf_nan_mode="null"))
         check_nesting(data)
     except (ValueError, InvalidInput) as error:
         return Done.failed("bad_output", f"it ran, but what it returned is not JSON: {error}")
     return Done({"text": data} if isinstance(data, str) else {"text": as_text(data), "data": data})
+
+
+def _as_printed(value: Any) -> str:
+    if (text := str(value)) == object.__repr__(value):  # only its address
+        raise ValueError(f"an object of the class {type(value).__name__} has no text")
+    return text
 
 
 def unanswered(code: str, problem: str, *, safe: bool) -> Done:
