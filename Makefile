@@ -42,7 +42,7 @@ test-cluster: servers install ## Test on three NATS nodes, killing each in turn
 
 test-latent: servers install ## Test `latent`, with torch in an environment of its own (6 GB)
 	scripts/create-latent-venv
-	.tools/latent/bin/python -m pytest -m latent tests/latent
+	PATH="$$PATH:$(CURDIR)/$(BIN)" .tools/latent/bin/python -m pytest -m latent tests/latent
 
 test-compose: install ## Test the compose stack on stand-in images, or with IMAGES=real; needs Docker
 	$(BIN)/pytest -m compose
