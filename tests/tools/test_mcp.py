@@ -1,7 +1,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ from folkmoot.config.operator import Config
 from folkmoot.errors import InvalidInput
 from folkmoot.validation import parse
 from folkmoot_services.agent_worker import tether
+from folkmoot_services.local.servers import free_port
 from tests.support.outsider import until
 from tests.tools.scenes import CRM_TOKEN, calling, marks_in
 
@@ -21,8 +21,7 @@ SERVER = str(Path(__file__).with_name("crm_server.py"))
 
 class Remote:
     def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.process = None
 
     def start(self):

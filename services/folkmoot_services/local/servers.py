@@ -17,11 +17,13 @@ START_S = 60  # Redis reads its whole file first
 
 
 def free_port(preferred: int = 0) -> int:
+    """Leaves it in TIME_WAIT: a server can bind it, and meanwhile the kernel gives it to nobody else."""
     try:
         listener = socket.create_server(("127.0.0.1", preferred))
     except OSError:
         listener = socket.create_server(("127.0.0.1", 0))
-    with listener:
+    with listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
         return int(listener.getsockname()[1])
 
 
