@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from folkmoot.client.api import Host
+from folkmoot.client.handle import Handle
 from folkmoot.client.person import Person, result_with
 from folkmoot.client.tasks import Client, TeamLike, hosted_model, make_task, new_run_id, pointing_into
 from folkmoot.client.waiting import warn_of_waits
@@ -69,15 +70,21 @@ async def arun(
     task = make_task(team, input, model=model, **fields)
     id = task.id or new_run_id()
     host = hashlib.sha256(id.encode()).hexdigest()[:16]  # so that a program that is started again goes on
+    this = asyncio.current_task()
+    assert this
+    cancels = this.cancelling()
     async with _connected(None, model or hosted_model(task), host) as client:
         handle, submitted = client.handle(id), False
         try:
             with pointing_into(team, model):
                 await handle.submit(task)
             submitted = True
+            # On Python 3.11, `wait_for` swallows a cancellation that comes together with a reply.
+            if this.cancelling() > cancels:
+                raise asyncio.CancelledError
             watching = asyncio.create_task(warn_of_waits(handle, answers=person is not None))
             try:
-                return await (result_with(person, handle) if person else handle.result())
+                return await (result_with(person, handle) if person else _result(handle))
             finally:
                 watching.cancel()
         except BaseException as error:
@@ -85,6 +92,15 @@ async def arun(
                 with suppress(FolkmootError, TimeoutError):
                     await asyncio.wait_for(handle.cancel(), CANCEL_PATIENCE_S)
             raise
+
+
+async def _result(handle: Handle) -> Result:
+    """In a task of its own, so that no `wait_for` in it can swallow the caller's cancellation."""
+    ending = asyncio.create_task(handle.result())
+    try:
+        return await asyncio.shield(ending)
+    finally:
+        ending.cancel()
 
 
 def run(
